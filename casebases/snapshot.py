@@ -1,0 +1,75 @@
+"""The cases' encoded columns, kept in the file so that opening it parses nothing again.
+
+The `cases` table, with each cell as first written, is the truth. The snapshot is derived from it,
+and only the cases changed since are read from text.
+"""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+
+from casebases.items import Item
+from casebases.raw import RawTable
+from casebases.store import Store
+from casebases.table import Column, Table
+
+
+def read_raw(store: Store, since: int = 0) -> RawTable:
+    """The cells of the cases changed after a revision, as written. Row numbers are their rows."""
+    names = store.schema.names
+    found = sorted(store.all("SELECT row, cells FROM cases WHERE revision > ?", since))
+    rows = json.loads(f"[{','.join(cells for _, cells in found)}]")
+    for cells in rows:
+        cells.extend([""] * (len(names) - len(cells)))
+    numbers = [row for row, _ in found]
+    return RawTable.from_rows(names, rows, source=store.path.name, row_numbers=numbers)
+
+
+def parse_cases(store: Store, since: int = 0) -> Table:
+    raw = read_raw(store, since)
+    rows = np.array(raw.row_numbers, dtype=np.int64)
+    return replace(Table.parse(raw, store.schema), rows=rows, resources=store)
+
+
+def load_table(store: Store) -> Table:
+    """Every case, in the order of their rows."""
+    with store.reading():
+        head = store.item("snapshot", "rows")
+        if head is None:
+            return parse_cases(store)
+        schema, columns = store.schema, {}
+        for attribute in schema:
+            if stored := store.item("columns", attribute.name):
+                data = stored.arrays["data"].astype(
+                    np.float64 if attribute.is_numeric else np.int32
+                )
+                columns[attribute.name] = Column(data, stored.meta["levels"])
+        table = Table(schema, columns, head.arrays["rows"], store)
+        return with_changes(table, parse_cases(store, head.meta["revision"]))
+
+
+def with_changes(table: Table, changed: Table) -> Table:
+    """The table with these cases added, or put in place of their older selves."""
+    if not len(changed):
+        return table
+    if not len(table) or changed.rows[0] > table.rows[-1]:
+        return table.joined(changed)
+    merged = table.take(~np.isin(table.rows, changed.rows)).joined(changed)
+    return compacted(merged.take(np.argsort(merged.rows)))
+
+
+def compacted(table: Table) -> Table:
+    return replace(table, columns={name: c.compacted() for name, c in table.columns.items()})
+
+
+def save_snapshot(store: Store, table: Table) -> None:
+    """Store `table`, which must hold every case as it now is."""
+    with store.change("snapshot") as change:
+        store.remove("columns")
+        for name, column in compacted(table).columns.items():
+            data = column.data
+            if not column.is_numeric:
+                data = data.astype(np.min_scalar_type(-len(column.levels) - 1))
+            store.put("columns", name, Item({"levels": column.levels}, {"data": data}))
+        store.put("snapshot", "rows", Item({"revision": change.revision}, {"rows": table.rows}))

@@ -1,0 +1,1 @@
+"""Concept hierarchies, concept similarity and rules."""

@@ -1,0 +1,1 @@
+"""Arrays in, features out: wavelets, texture, colour, ABR and leads."""

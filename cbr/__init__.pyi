@@ -1,0 +1,11 @@
+from .demo.clinic import create_demo as create_demo
+from .errors import USER_ERRORS as USER_ERRORS
+from .errors import CaseBaseError as CaseBaseError
+from .estimators.retriever import Retriever as Retriever
+from .ingest.importing import ImportReport as ImportReport
+from .ingest.importing import import_cases as import_cases
+from .reasoner.answer import Answer as Answer
+from .reasoner.answer import Match as Match
+from .reasoner.casebase import CaseBase as CaseBase
+from .reasoner.reasoner import Reasoner as Reasoner
+from .reuse.prediction import Prediction as Prediction

@@ -1,0 +1,40 @@
+"""Numba kernels, and the threads that run them."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and release the GIL while running."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A small helper of kernels, compiled into each of them."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def thread_count() -> int:
+    """`NUMBA_NUM_THREADS`, which defaults to the cores that this process may use."""
+    return int(os.environ.get("NUMBA_NUM_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def in_parallel(work: Callable[[int, int], object], size: int, step: int) -> None:
+    """Call `work(start, stop)` over `range(size)` in pieces of `step`, on all threads.
+
+    Python threads are used, as Numba's own pool is safe neither after a fork nor from two threads.
+    The pieces do not depend on the number of threads, and so neither does a result.
+    """
+    starts = range(0, size, step)
+    if len(starts) < 2 or thread_count() == 1:
+        for start in starts:
+            work(start, min(start + step, size))
+        return
+    with ThreadPoolExecutor(thread_count()) as pool:
+        list(pool.map(lambda start: work(start, min(start + step, size)), starts))

@@ -1,0 +1,19 @@
+"""The simulated clinic as a case base."""
+
+from pathlib import Path
+
+from casebases.errors import CaseBaseError
+from cbr.demo.records import SCHEMA, simulate_visits
+from cbr.ingest.importing import import_cases
+from cbr.progress import Progress, silent
+
+#: A patient to start from.
+EXAMPLE = {"age": "67", "sex": "M", "hba1c": "9.1", "systolic": "152", "smoker": "yes"}
+
+
+def create_demo(path: str | Path, patients: int = 2000, progress: Progress = silent) -> Path:
+    """Write a new case base that holds a simulated diabetes clinic."""
+    if Path(path).exists():
+        raise CaseBaseError(f"{path} exists already; choose another name.")
+    import_cases(path, simulate_visits(patients), schema=SCHEMA, progress=progress)
+    return Path(path)

@@ -1,0 +1,1 @@
+"""Bringing files, values and media into a case base."""

@@ -1,0 +1,17 @@
+"""What must hold, and what is refitted, once the cases or the schema have changed."""
+
+from casebases.outcomes import outcomes_of
+from casebases.store import Store
+from casebases.table import Table
+from cbr.reuse.model import refit_models
+from cbr.similarity.registry import bind
+
+
+def settle(store: Store, table: Table) -> None:
+    """Call inside the change, so that a schema that cannot be used undoes it."""
+    for attribute in table.schema.features:
+        if attribute.measure:
+            bind(table, attribute)
+    for attribute in table.schema.with_role("outcome"):
+        outcomes_of(table, attribute)
+    refit_models(store, table)

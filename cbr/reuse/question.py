@@ -1,0 +1,28 @@
+"""What a reuse step is given."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from casebases.outcomes import Outcomes
+from casebases.table import Table
+from cbr.retrieve.index import Index
+from cbr.retrieve.scan import Probes
+from cbr.reuse.model import Model
+
+
+@dataclass(frozen=True)
+class Question:
+    """A batch of queries, and the cases that may answer them."""
+
+    model: Model
+    index: Index
+    outcomes: Outcomes
+    queries: Table
+    probes: Probes
+    k: int
+    #: The cases that count for the outcome and pass the filters and rules.
+    voters: NDArray[np.bool_]
+    #: Each query's patient among `index.table.groups`, or -1. Their outcomes must not be used.
+    own: NDArray[np.int32]

@@ -1,0 +1,43 @@
+"""`cbr query`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cbr
+from tui.options import AsJson, Base, Outcome, Values, named_values
+
+app = typer.Typer()
+
+
+@app.command(epilog='Example: cbr query stroke.cbr AGE=71 SEX=F -k 5 --where "RSBP > 140"')
+def query(
+    base: Base,
+    values: Values = None,
+    case: Annotated[str | None, typer.Option(metavar="ID", help="Ask for a stored case.")] = None,
+    file: Annotated[Path | None, typer.Option(metavar="CASES", help="Ask for each row.")] = None,
+    k: Annotated[int, typer.Option("-k", metavar="N", help="How many cases to show.")] = 10,
+    where: Annotated[str | None, typer.Option(metavar="EXPR", help="Only these cases.")] = None,
+    outcome: Outcome = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the most similar cases, and what happened to them."""
+    from tui.output import console, show, show_json
+    from tui.views.answer import answer_view
+
+    if file and (values or case):
+        raise cbr.CaseBaseError("Give --file alone, without --case or NAME=VALUE.")
+    with cbr.Reasoner.open(base) as reasoner:
+        if file:
+            answers = reasoner.query_many(file, k, where=where, outcome=outcome)
+        else:
+            given = named_values(values)
+            answers = iter([reasoner.query(given, k, case=case, where=where, outcome=outcome)])
+        for number, answer in enumerate(answers, 1):
+            if as_json:
+                show_json(answer.to_dict())
+            else:
+                show(
+                    *(["", f"Query {number}"] if file else []), answer_view(answer, console().width)
+                )

@@ -1,0 +1,1 @@
+"""Results as Rich renderables, shared by the commands and the screens."""

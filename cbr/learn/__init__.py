@@ -1,0 +1,1 @@
+"""Learning what makes patients similar, and how to reuse their outcomes."""

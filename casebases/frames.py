@@ -1,10 +1,12 @@
 """Tables from and to pandas."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
 from casebases.infer_kinds import infer_kind, named_like_code
@@ -15,6 +17,8 @@ from casebases.values import to_text, write_value
 
 #: Up to this many rows, one conversion of the whole frame beats pandas' cost for each column.
 _FEW_ROWS = 64
+_MOST_REMEMBERED = 10_000
+_FRAME = RawTable({}, "the table")
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -71,19 +75,54 @@ def _columns(frame: pd.DataFrame) -> list[tuple[str, Any]]:
 
 def table_from_frame(frame: pd.DataFrame, schema: Schema | None = None) -> Table:
     """Read a frame under a schema, which is inferred when not given."""
-    schema = schema or schema_from_frame(frame)
-    place = RawTable({}, "the table")
-    columns = {}
-    for name, values in _columns(frame):
-        attribute = schema[name]
-        if attribute.kind == "number" and values.dtype.kind in "iuf" and _is_plain(attribute):
-            numbers = values.to_numpy(np.float64, na_value=np.nan)
-            if np.isinf(numbers).any():
-                raise CaseBaseError(f"{name} holds infinity (inf), which is not a measurement.")
-            columns[attribute.name] = Column(numbers)
+    return FrameReader(schema or schema_from_frame(frame)).read(frame)
+
+
+class FrameReader:
+    """Reads frames under one schema. Keep it for a run of one-row queries: it remembers cells."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._plain_numbers = {a.name for a in schema if a.kind == "number" and _is_plain(a)}
+        self._cells: dict[tuple[str, str], Column] = {}
+
+    def read(self, frame: pd.DataFrame) -> Table:
+        size, schema = len(frame), self.schema
+        names = [name if name in schema else schema[name].name for name in _names(frame)]
+        if size == 1:
+            columns = map(self._cell, names, frame.iloc[0].tolist())
+        elif size <= _FEW_ROWS:
+            columns = map(self._column, names, frame.to_numpy(object).T.tolist())
         else:
-            columns[attribute.name] = parse_column(attribute, raw_column(values), place)
-    return Table(schema, columns, np.arange(1, len(frame) + 1))
+            columns = map(self._column, names, (values for _, values in frame.items()))
+        return Table(schema, dict(zip(names, columns, strict=True)), np.arange(1, size + 1))
+
+    def _column(self, name: str, values: Any) -> Column:
+        if name in self._plain_numbers and (numbers := _numbers(values)) is not None:
+            return Column(numbers)
+        return parse_column(self.schema[name], raw_column(values), _FRAME)
+
+    def _cell(self, name: str, value: Any) -> Column:
+        if name in self._plain_numbers and isinstance(value, float) and not math.isinf(value):
+            return Column(np.array([value]))
+        key = name, to_text(value)
+        column = self._cells.get(key)
+        if column is None:
+            column = self._column(name, [value])
+            if len(self._cells) < _MOST_REMEMBERED:
+                self._cells[key] = column
+        return column
+
+
+def _numbers(values: Any) -> NDArray[np.float64] | None:
+    """The values, if they are finite numbers already and need no reading."""
+    if isinstance(values, list):
+        ready = all(type(value) in (float, int) and not math.isinf(value) for value in values)
+        return np.array(values, np.float64) if ready else None
+    if values.dtype.kind not in "iuf":
+        return None
+    numbers: NDArray[np.float64] = values.to_numpy(np.float64, na_value=np.nan)
+    return None if np.isinf(numbers).any() else numbers
 
 
 def _is_plain(attribute: Attribute) -> bool:

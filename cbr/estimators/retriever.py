@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from casebases.errors import CaseBaseError
-from casebases.frames import as_frame, schema_from_frame, table_from_frame, with_attributes
+from casebases.frames import FrameReader, as_frame, schema_from_frame, with_attributes
 from casebases.schema import Attribute
 from cbr.retrieve.index import Index
 
@@ -48,7 +48,8 @@ class Retriever(BaseEstimator):  # type: ignore[misc]
             settings = {"name": measure} if isinstance(measure, str) else measure
             schema = schema.change(str(name), measure=settings)
         weights = {str(name): weight for name, weight in (self.weights or {}).items()}
-        self.index_ = Index(table_from_frame(frame, schema), weights)
+        self.reader_ = FrameReader(schema)
+        self.index_ = Index(self.reader_.read(frame), weights)
         self.n_features_in_ = len(schema)
         return self
 
@@ -74,5 +75,5 @@ class Retriever(BaseEstimator):  # type: ignore[misc]
                 if frame.shape[1] != len(table.schema):
                     raise CaseBaseError(f"X has {frame.shape[1]} columns, not {len(table.schema)}.")
                 frame = frame.set_axis(table.schema.names, axis=1)
-            found = self.index_.nearest(table_from_frame(frame, table.schema), min(k, len(table)))
+            found = self.index_.nearest(self.reader_.read(frame), min(k, len(table)))
         return (found.distances, found.positions) if return_distance else found.positions

@@ -56,7 +56,8 @@ def _tame_range(ordered: NDArray[np.float64]) -> tuple[float, float] | None:
     first, third = ordered[inward], ordered[-1 - inward]
     if first == third:
         return None
-    reach = _FENCE * (third - first)
+    # The quartiles of a handful of values say little, so their fence stands further out.
+    reach = _FENCE * (third - first) * (1 + 8 / len(ordered))
     tame = ordered[(ordered >= first - reach) & (ordered <= third + reach)]
     return tame[0], tame[-1]
 

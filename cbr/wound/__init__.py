@@ -1,0 +1,1 @@
+"""Wound photos and other images: tissue, size, healing, texture grades and lesions."""

@@ -38,8 +38,9 @@ def selection_view(
         (number, step.attribute, f"{step.score: .4f}", f"{step.cost:,g}")[: 3 + costed]
         for number, step in enumerate(selection.steps, 1)
     ]
+    path: list[RenderableType] = [grid(headings[: 3 + costed], rows), ""] if rows else []
     return Group(
-        *([grid(headings[: 3 + costed], rows), plain("")] if rows else []),
+        *path,
         plain(f"Chosen: {', '.join(selection.chosen)}", "bold"),
         plain(
             f"Score {selection.score:.4f}{f', cost {selection.cost:,g}' if costed else ''}. "

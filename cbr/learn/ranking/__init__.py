@@ -1,7 +1,7 @@
 """Which attributes matter: scores for each one, and searches for the best subset."""
 
 from cbr.learn.ranking.fssmc import fssmc
-from cbr.learn.ranking.infogain import info_gain, mdl_cuts
+from cbr.learn.ranking.infogain import info_gain
 from cbr.learn.ranking.relief import relieff
 from cbr.learn.ranking.search import (
     SEARCHES,
@@ -11,6 +11,7 @@ from cbr.learn.ranking.search import (
     branch_and_bound,
     forward_search,
 )
+from cbr.similarity.cuts import mdl_cuts
 
 __all__ = [
     "SEARCHES",

@@ -1,0 +1,1 @@
+"""Plots and pages: all that needs Matplotlib or HTML."""

@@ -1,0 +1,112 @@
+"""C4.5's arithmetic: the best test at a node, and a leaf's pessimistic errors."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cbr.compiled import inlined, kernel
+
+#: Sums of fractional weights that differ by less are equal.
+TINY = 1e-6
+
+
+@inlined
+def _bits(weight: float) -> float:
+    return weight * math.log2(weight) if weight > TINY else 0.0
+
+
+@inlined
+def _impurity(counts: Any) -> tuple[float, float]:
+    """A branch's weight, and that times its entropy."""
+    total = inner = 0.0
+    for count in counts:
+        total += count
+        inner += _bits(count)
+    return total, _bits(total) - inner
+
+
+@kernel
+def score_categories(
+    codes: Any, sizes: Any, rows: Any, labels: Any, weights: Any, least: float, counts: Any, out: Any
+) -> None:
+    """Write each category's gain and gain ratio to `out`, unless it cannot split the node."""
+    total = weights.sum()
+    for column in range(len(codes)):
+        size = sizes[column]
+        counts[: size + 1] = 0
+        for case in range(len(rows)):
+            if (code := codes[column, rows[case]]) >= 0:
+                counts[code + 1, labels[case]] += weights[case]
+                counts[0, labels[case]] += weights[case]
+        known, gain = _impurity(counts[0])
+        spread, heavy = _bits(total) - _bits(total - known), 0
+        for branch in range(1, size + 1):
+            weight, impurity = _impurity(counts[branch])
+            gain -= impurity
+            spread -= _bits(weight)
+            heavy += weight >= least - TINY
+        if heavy >= 2:
+            out[column, 0], out[column, 1] = gain / total, gain / spread
+
+
+@kernel
+def score_numbers(
+    keys: Any, values: Any, labels: Any, weights: Any, least: float, counts: Any, out: Any
+) -> None:
+    """As `score_categories`, also writing the midpoint of each number's best gap.
+
+    Each row of `keys` is sorted. A key holds a value's place in `values` (negative for unknown)
+    above its case's place in the node.
+    """
+    total, size, left, right = weights.sum(), len(weights), counts[0], counts[1]
+    for column in range(len(keys)):
+        key, first = keys[column], 0
+        counts[:2] = 0
+        for place in range(size):
+            if key[place] < 0:
+                first += 1
+            else:
+                right[labels[key[place] & 0xFFFFFFFF]] += weights[key[place] & 0xFFFFFFFF]
+        known, before = _impurity(right)
+        fewest = max(least, min(0.1 * known / len(left), 25.0)) - TINY
+        best = best_weight = midpoint = weight = 0.0
+        gaps = 0
+        for place in range(first, size - 1):
+            case = key[place] & 0xFFFFFFFF
+            left[labels[case]] += weights[case]
+            right[labels[case]] -= weights[case]
+            weight += weights[case]
+            below, above = key[place] >> 32, key[place + 1] >> 32
+            if below < above and fewest <= weight <= known - fewest:
+                gaps += 1
+                gain = (before - _impurity(left)[1] - _impurity(right)[1]) / total
+                if gain > best + TINY:
+                    best, best_weight = gain, weight
+                    midpoint = (values[below] + values[above]) / 2
+        if gaps and (best := best - math.log2(gaps) / total) > TINY:
+            spread = _bits(total) - _bits(best_weight) - _bits(known - best_weight)
+            spread -= _bits(total - known)
+            out[column, 0], out[column, 1], out[column, 2] = best, best * total / spread, midpoint
+
+
+@kernel
+def estimated_errors(counts: Any, confidence: float, z: float) -> Any:
+    """For each row of class weights, the upper confidence limit of a leaf's errors."""
+    errors = np.zeros(len(counts))
+    for leaf in range(len(counts)):
+        total = most = 0.0
+        for count in counts[leaf]:
+            total, most = total + count, max(most, count)
+        if total > TINY:
+            wrong = total - most
+            q = (max(wrong, 1.0) + 0.5) / total
+            limit = max(total, wrong) if wrong >= 1 else max(total, 1.0)
+            if q < 1:
+                root = math.sqrt(q * (1 - q) / total + (z / total) ** 2 / 4)
+                limit = total * (q + z * z / (2 * total) + z * root) / (1 + z * z / total)
+            if wrong < 1:
+                flawless = total * (1 - confidence ** (1 / total))
+                limit = flawless + wrong * (limit - flawless)
+            errors[leaf] = limit
+    return errors

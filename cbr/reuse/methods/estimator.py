@@ -1,0 +1,133 @@
+"""Any scikit-learn estimator as a reuse method."""
+
+import warnings
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from casebases.errors import CaseBaseError
+from casebases.frames import to_frame
+from casebases.outcomes import Outcomes
+from casebases.table import Table
+from cbr.reuse.methods.encoding import Vectoriser
+from cbr.reuse.methods.protocol import Floats, Method, labels_of, patient_folds
+
+_CALIBRATION_FOLDS = 3
+
+
+class EstimatorMethod(Method):
+    """Gives an estimator vectors without gaps, and turns its scores into probabilities."""
+
+    seed: int
+    #: Whether the estimator measures distances, so that no attribute may swamp the others.
+    balanced: ClassVar[bool] = False
+
+    @abstractmethod
+    def build(self, cases: int) -> Any:
+        """An unfitted classifier when there are `classes`, and otherwise a regressor."""
+
+    def inputs(self, table: Table) -> Any:
+        return self.vectoriser(table)
+
+    def learn(self, table: Table, outcomes: Outcomes) -> None:
+        self.vectoriser = Vectoriser(table, balanced=self.balanced)
+        inputs, labels = self.inputs(table), labels_of(outcomes)
+        self._calibration, self._seen = None, np.unique(labels)
+        if len(self._seen) == 1:
+            return
+        if self.classes:
+            labels = np.searchsorted(self._seen, labels)
+        self.estimator = self._fitted(inputs, labels)
+        has_scores = hasattr(self.estimator, "decision_function")
+        if self.classes and has_scores and not hasattr(self.estimator, "predict_proba"):
+            scores = self._unseen_scores(inputs, labels, table.groups)
+            self._score_scale = scores.std() or 1.0
+            calibration = LogisticRegression(C=10, max_iter=300)
+            self._calibration = _fit_quietly(calibration, scores / self._score_scale, labels)
+
+    def _fitted(self, inputs: Any, labels: NDArray[Any]) -> Any:
+        estimator = self.build(len(labels))
+        if hasattr(estimator, "get_params"):
+            unseeded = [
+                name
+                for name, value in estimator.get_params().items()
+                if name.endswith("random_state") and value is None
+            ]
+            estimator.set_params(**dict.fromkeys(unseeded, self.seed))
+        try:
+            return _fit_quietly(estimator, inputs, labels)
+        except ValueError as error:
+            raise CaseBaseError(f"{self.name} could not be fitted: {error}") from error
+
+    def _scores(self, estimator: Any, inputs: Any) -> Floats:
+        return np.asarray(estimator.decision_function(inputs)).reshape(len(inputs), -1)
+
+    def _unseen_scores(self, inputs: Any, labels: NDArray[Any], groups: NDArray[Any]) -> Floats:
+        """Each case's scores by a fit without its patient, as its own would flatter them."""
+        folds = patient_folds(groups, _CALIBRATION_FOLDS, self.seed)
+        scores = self._scores(self.estimator, inputs).astype(np.float64)
+        for fold in np.unique(folds):
+            held, present = folds == fold, np.unique(labels[folds != fold])
+            if len(present) < 2:
+                continue
+            unseen = self._scores(self._fitted(inputs[~held], labels[~held]), inputs[held])
+            if len(present) == len(self._seen):
+                scores[held] = unseen
+            elif len(present) > 2:
+                scores[np.ix_(held, present)] = unseen
+        return scores
+
+    def predict(self, table: Table) -> Floats:
+        if not self.classes:
+            if len(self._seen) == 1:
+                return np.full(len(table), self._seen[0])
+            return np.asarray(self.estimator.predict(self.inputs(table)), np.float64).ravel()
+        probabilities = np.zeros((len(table), len(self.classes)))
+        probabilities[:, self._seen] = 1 if len(self._seen) == 1 else self._shares(table)
+        return probabilities
+
+    def _shares(self, table: Table) -> Any:
+        inputs = self.inputs(table)
+        if self._calibration:
+            scores = self._scores(self.estimator, inputs)
+            return self._calibration.predict_proba(scores / self._score_scale)
+        if hasattr(self.estimator, "predict_proba"):
+            return self.estimator.predict_proba(inputs)
+        return np.eye(len(self._seen))[np.ravel(self.estimator.predict(inputs)).astype(np.int64)]
+
+
+def _fit_quietly(estimator: Any, inputs: Any, labels: NDArray[Any]) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        estimator.fit(inputs, labels)
+    return estimator
+
+
+@dataclass
+class PlugIn(EstimatorMethod):
+    """A user's estimator. With `raw`, it gets a DataFrame of the features, text and gaps intact."""
+
+    template: Any
+    raw: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self.name = type(self.template).__name__
+
+    def inputs(self, table: Table) -> Any:
+        if self.raw:
+            return to_frame(table, [attribute.name for attribute in table.schema.features])
+        return super().inputs(table)
+
+    def build(self, cases: int) -> Any:
+        is_wrong = is_regressor if self.classes else is_classifier
+        if hasattr(self.template, "__sklearn_tags__") and is_wrong(self.template):
+            needed = "classifier" if self.classes else "regressor"
+            raise CaseBaseError(f"This outcome needs a {needed}, which {self.name} is not.")
+        return clone(self.template, safe=False)

@@ -1,0 +1,62 @@
+"""What every reuse method can do."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from casebases.errors import CaseBaseError
+from casebases.outcomes import Outcomes
+from casebases.table import Table
+
+Floats = NDArray[np.float64]
+
+
+class Method(ABC):
+    """Learns an outcome from a table's features, of whatever kinds."""
+
+    name = "the method"
+    #: Whether it can predict a number as well as a class.
+    predicts_numbers: ClassVar[bool] = True
+
+    def fit(self, table: Table, outcomes: Outcomes) -> Self:
+        """Learn from the cases whose outcome counts."""
+        if not outcomes.classes and not self.predicts_numbers:
+            raise CaseBaseError(
+                f"{self.name} predicts classes, and {outcomes.name} is a number. "
+                "Choose another method, such as linear, forest or cbr."
+            )
+        counted = outcomes.counted
+        if not counted.any():
+            raise CaseBaseError(f"No case has a known {outcomes.name} to learn from.")
+        if not counted.all():
+            table, outcomes = table.take(counted), outcomes.take(counted)
+        self.classes = outcomes.classes
+        self.learn(table, outcomes)
+        return self
+
+    @abstractmethod
+    def learn(self, table: Table, outcomes: Outcomes) -> None:
+        """As `fit`, given only cases that count."""
+
+    @abstractmethod
+    def predict(self, table: Table) -> Floats:
+        """Probabilities, [cases, classes] in the order of `classes`; for a number, [cases]."""
+
+
+def labels_of(outcomes: Outcomes) -> NDArray[Any]:
+    """Each case's index among the classes, or its number."""
+    return outcomes.values.astype(np.int64) if outcomes.classes else outcomes.values
+
+
+def patient_folds(groups: NDArray[Any], count: int, seed: int) -> NDArray[np.int64]:
+    """A random fold for each case, the same for all of a patient's records."""
+    patients, patient_of = np.unique(groups, return_inverse=True)
+    return np.random.default_rng(seed).permutation(len(patients))[patient_of] % count
+
+
+def softmax(scores: NDArray[Any]) -> NDArray[Any]:
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
+    shares: NDArray[Any] = powers / powers.sum(axis=1, keepdims=True)
+    return shares

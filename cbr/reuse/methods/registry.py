@@ -1,0 +1,96 @@
+"""Reuse methods by name. A name may carry settings: `mlp:layers=2,dropout=0.2`."""
+
+from copy import deepcopy
+from dataclasses import fields
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Any
+
+from casebases.errors import CaseBaseError, suggest
+from cbr.reuse.methods.protocol import Method
+
+ENTRY_POINTS = "cbr.methods"
+#: The engine's own reuse step. It is learned a layer above, so it has no entry below.
+DEFAULT = "cbr"
+#: Loaded on use, as most need scikit-learn.
+_BUILT_IN = {
+    "majority": "simple.Majority",
+    "naive-bayes": "simple.NaiveBayes",
+    "ib1": "nearest.Ib1",
+    "knn": "nearest.Vote",
+    "c45": "c45.C45",
+    "c45-discretised": "c45.DiscretisedC45",
+    "logit": "standard.Logit",
+    "probit": "standard.Probit",
+    "linear": "standard.Linear",
+    "svm": "standard.Svm",
+    "forest": "standard.Forest",
+    "boosting": "standard.Boosting",
+    "perceptron": "standard.Perceptron",
+    "mlp": "mlp.Mlp",
+    "rbf": "standard.Rbf",
+}
+
+
+def method_names(installed: bool = True) -> list[str]:
+    """The built-in methods, and those that installed packages offer."""
+    offered = sorted(entry_points(group=ENTRY_POINTS).names) if installed else []
+    return list(dict.fromkeys([DEFAULT, *_BUILT_IN, *offered]))
+
+
+def parse_name(text: str) -> tuple[str, dict[str, str]]:
+    """`mlp:layers=2` as `("mlp", {"layers": "2"})`."""
+    name, _, rest = text.partition(":")
+    settings = {}
+    for pair in filter(None, map(str.strip, rest.split(","))):
+        key, sign, value = pair.partition("=")
+        if not sign:
+            raise CaseBaseError(f"In {text!r}, {pair!r} is not of the form SETTING=VALUE.")
+        settings[key.strip().replace("-", "_")] = value.strip()
+    name = name.strip()
+    return (name.lower() if name.lower() in (DEFAULT, *_BUILT_IN) else name), settings
+
+
+def configured(kind: Any, name: str, settings: dict[str, Any], seed: int) -> Method:
+    """A method that is a dataclass, with its settings checked and read from text."""
+    from pydantic import TypeAdapter, ValidationError
+
+    known = [item.name for item in fields(kind) if item.repr]
+    for key in settings.keys() - known:
+        raise CaseBaseError(f"{name} has no setting {key!r}. {suggest(key, known)}")
+    try:
+        method: Method = TypeAdapter(kind).validate_python({"seed": seed} | settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{first['loc'][0]} = {first['input']}: {first['msg'].lower()}"
+        raise CaseBaseError(f"{name}: {cause}.") from error
+    method.name = name
+    return method
+
+
+def make_method(reuse: Any, seed: int = 0, **settings: Any) -> Method:
+    """An unfitted method from a name, a `Method` or a scikit-learn estimator."""
+    if isinstance(reuse, Method):
+        return deepcopy(reuse)
+    if not isinstance(reuse, str):
+        if isinstance(reuse, type) or not (hasattr(reuse, "fit") and hasattr(reuse, "predict")):
+            raise CaseBaseError(
+                f"{reuse!r} is neither a method's name nor an estimator with fit and predict."
+            )
+        from cbr.reuse.methods.estimator import PlugIn
+
+        return PlugIn(reuse, seed=seed)
+    name, written = parse_name(reuse)
+    if name in _BUILT_IN:
+        module, kind = _BUILT_IN[name].split(".")
+        loaded = getattr(import_module(f"{__package__}.{module}"), kind)
+        return configured(loaded, name, written | settings, seed)
+    offered = entry_points(group=ENTRY_POINTS)
+    if name not in offered.names:
+        others = [other for other in method_names() if other != name]
+        raise CaseBaseError(f"There is no method {name!r} here. {suggest(name, others)}")
+    if written or settings:
+        raise CaseBaseError(f"{name} comes from another package, and takes no settings.")
+    method = make_method(offered[name].load()(), seed)
+    method.name = name
+    return method

@@ -28,7 +28,14 @@ def _impurity(counts: Any) -> tuple[float, float]:
 
 @kernel
 def score_categories(
-    codes: Any, sizes: Any, rows: Any, labels: Any, weights: Any, least: float, counts: Any, out: Any
+    codes: Any,
+    sizes: Any,
+    rows: Any,
+    labels: Any,
+    weights: Any,
+    least: float,
+    counts: Any,
+    out: Any,
 ) -> None:
     """Write each category's gain and gain ratio to `out`, unless it cannot split the node."""
     total = weights.sum()

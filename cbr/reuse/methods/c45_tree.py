@@ -223,5 +223,7 @@ def tree_probabilities(root: Node, columns: Floats) -> Floats:
             leaves[branch] = 0
             if len((going := cases.down(branches, branch, shares[branch])).rows):
                 waiting.append((child, going))
-        result[cases.rows] += cases.weights[:, None] * np.vstack([leaves, shares @ leaves])[branches]
+        result[cases.rows] += (
+            cases.weights[:, None] * np.vstack([leaves, shares @ leaves])[branches]
+        )
     return result

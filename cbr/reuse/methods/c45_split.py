@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from cbr.compiled import inlined, kernel
+from cbr.compiled import kernel
 
 #: Sums of fractional weights that differ by less are equal.
 TINY = 1e-6
 
 
-@inlined
+@kernel
 def _bits(weight: float) -> float:
     return weight * math.log2(weight) if weight > TINY else 0.0
 
 
-@inlined
+@kernel
 def _impurity(counts: Any) -> tuple[float, float]:
     """A branch's weight, and that times its entropy."""
     total = inner = 0.0
@@ -41,7 +41,7 @@ def score_categories(
     total = weights.sum()
     for column in range(len(codes)):
         size = sizes[column]
-        counts[: size + 1] = 0
+        counts[: size + 1].fill(0.0)
         for case in range(len(rows)):
             if (code := codes[column, rows[case]]) >= 0:
                 counts[code + 1, labels[case]] += weights[case]
@@ -69,7 +69,7 @@ def score_numbers(
     total, size, left, right = weights.sum(), len(weights), counts[0], counts[1]
     for column in range(len(keys)):
         key, first = keys[column], 0
-        counts[:2] = 0
+        counts[:2].fill(0.0)
         for place in range(size):
             if key[place] < 0:
                 first += 1

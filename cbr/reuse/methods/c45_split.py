@@ -43,7 +43,8 @@ def score_categories(
         size = sizes[column]
         counts[: size + 1].fill(0.0)
         for case in range(len(rows)):
-            if (code := codes[column, rows[case]]) >= 0:
+            code = codes[column, rows[case]]
+            if code >= 0:
                 counts[code + 1, labels[case]] += weights[case]
                 counts[0, labels[case]] += weights[case]
         known, gain = _impurity(counts[0])

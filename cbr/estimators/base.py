@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
@@ -83,7 +84,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _checked_frame(X: Any) -> pd.DataFrame:
-    if not isinstance(X, pd.DataFrame | pd.Series | dict):
+    if issparse(X) or not isinstance(X, pd.DataFrame | pd.Series | dict):
         # Rows of mixed values would otherwise all become text.
         kind = object if isinstance(X, list | tuple) else None
         X = check_array(X, dtype=kind, ensure_all_finite=False)

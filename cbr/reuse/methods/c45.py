@@ -12,6 +12,7 @@ from casebases.values import show_value
 from cbr.reuse.methods.c45_tree import Grower, Node, tree_probabilities
 from cbr.reuse.methods.encoding import Codes
 from cbr.reuse.methods.protocol import Floats, Method, labels_of
+from cbr.similarity.cuts import mdl_cuts
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class C45(Method):
     prune: bool = True
 
     def learn(self, table: Table, outcomes: Outcomes) -> None:
-        self._schema, self._codes, labels = table.schema, Codes(table), labels_of(outcomes)
+        # C4.5 gives a tie between two tests to the earlier column.
+        self._codes = Codes(table, by_name=False)
+        self._schema, labels = table.schema, labels_of(outcomes)
         self._counts = np.bincount(labels, minlength=len(self.classes)).astype(np.float64)
         columns, sizes = self._training_columns(self._codes(table), labels)
         settings = self.min_cases, self.confidence, self.prune
@@ -106,8 +109,6 @@ class DiscretisedC45(C45):
     """C4.5 on numbers that are first cut into ranges by the MDL rule."""
 
     def _training_columns(self, columns: Floats, labels: np.ndarray) -> tuple[Floats, np.ndarray]:
-        from cbr.similarity.cuts import mdl_cuts
-
         sizes = self._codes.sizes.copy()
         self._cuts = {c: mdl_cuts(columns[c], labels) for c in np.flatnonzero(sizes == 0).tolist()}
         sizes[list(self._cuts)] = [len(cuts) + 1 for cuts in self._cuts.values()]

@@ -60,7 +60,14 @@ def score_categories(
 
 @kernel
 def score_numbers(
-    keys: Any, values: Any, labels: Any, weights: Any, least: float, counts: Any, out: Any
+    keys: Any,
+    values: Any,
+    narrowest: Any,
+    labels: Any,
+    weights: Any,
+    least: float,
+    counts: Any,
+    out: Any,
 ) -> None:
     """As `score_categories`, also writing the midpoint of each number's best gap.
 
@@ -85,13 +92,14 @@ def score_numbers(
             left[labels[case]] += weights[case]
             right[labels[case]] -= weights[case]
             weight += weights[case]
-            below, above = key[place] >> 32, key[place + 1] >> 32
-            if below < above and fewest <= weight <= known - fewest:
+            below, above = values[key[place] >> 32], values[key[place + 1] >> 32]
+            is_gap = below + narrowest[column] < above
+            if is_gap and fewest <= weight <= known - fewest:
                 gaps += 1
                 gain = (before - _impurity(left)[1] - _impurity(right)[1]) / total
                 if gain > best + TINY:
                     best, best_weight = gain, weight
-                    midpoint = (values[below] + values[above]) / 2
+                    midpoint = (below + above) / 2
         if gaps and (best := best - math.log2(gaps) / total) > TINY:
             spread = _bits(total) - _bits(best_weight) - _bits(known - best_weight)
             spread -= _bits(total - known)

@@ -91,10 +91,13 @@ class Grower:
         start = 0
         for keys, column in zip(self._keys, numbers.tolist(), strict=True):
             known = ~np.isnan(columns[column])
-            self._distinct[column], places = _distinct_values(columns[column, known])
+            self._distinct[column], places = np.unique_inverse(columns[column, known])
             keys[known] = (start + places) << 32
             start += len(self._distinct[column])
         self._values = np.concatenate([[], *self._distinct.values()])
+        # Closer values are not told apart. The gap shrinks for tiny units, such as volts.
+        spans = [np.ptp(values) if len(values) else 0 for values in self._distinct.values()]
+        self._gaps = np.minimum(1e-5, 1e-3 * np.array(spans, np.float64))
         self._scratch = np.zeros((max(sizes.max(), 1) + 1, classes))
         # A category with nearly a level for each case would drag the mean gain up.
         ordinary = sizes < 0.3 * len(labels)
@@ -114,7 +117,7 @@ class Grower:
             keys = self._keys.take(rows, axis=1)
             keys |= np.arange(len(rows))
             keys.sort(axis=1)
-            score_numbers(keys, self._values, *shared, found[:numbers])
+            score_numbers(keys, self._values, self._gaps, *shared, found[:numbers])
         if len(self._codes):
             score_categories(self._codes, self._levels, rows, *shared, found[numbers:])
         scores = np.empty_like(found)
@@ -130,7 +133,9 @@ class Grower:
         if self.sizes[column]:
             return Node(column, np.nan)
         distinct = self._distinct[column]
-        return Node(column, float(distinct[distinct.searchsorted(midpoints[column], "right") - 1]))
+        # The midpoint of 0.1 and 0.7 falls a hair under 0.4.
+        midpoint = midpoints[column] + self._gaps[list(self._distinct).index(column)] / 10
+        return Node(column, float(distinct[distinct.searchsorted(midpoint, "right") - 1]))
 
     def _divide(self, node: Node, cases: Cases) -> tuple[NDArray[np.int64], Floats, Floats]:
         """Each case's branch, each branch's share of the known weight, and its class weights."""
@@ -195,16 +200,6 @@ class Grower:
             )
         node.children = {branch: child for branch, child in children.items() if child}
         return (yield self._pruned(node, cases))
-
-
-def _distinct_values(values: Floats) -> tuple[Floats, NDArray[np.int64]]:
-    """The distinct values and each case's place among them; those a hair apart share the last."""
-    distinct, places = np.unique(values, return_inverse=True)
-    if len(distinct) < 2:
-        return distinct, places
-    # The gap of 1e-5 shrinks with a narrow range, so that volts split as microvolts do.
-    is_last = np.r_[np.diff(distinct) > 1e-5 * min(np.ptp(distinct), 1), True]
-    return distinct[is_last], (np.cumsum(is_last) - is_last)[places]
 
 
 def tree_probabilities(root: Node, columns: Floats) -> Floats:

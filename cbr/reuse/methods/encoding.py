@@ -1,4 +1,6 @@
-"""Tables as the matrices that methods learn from. Column order in the table changes nothing."""
+"""Tables as the matrices that methods learn from."""
+
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +14,12 @@ from cbr.similarity.comparers import Comparer
 _FURTHEST = 8.0
 
 
-def _comparers(table: Table) -> list[Comparer]:
-    comparers = sorted(Index(table).comparers, key=lambda comparer: comparer.attribute.name)
+def _comparers(table: Table, by_name: bool = True) -> list[Comparer]:
+    """In order of name, so that the order of the columns changes nothing, or in that order."""
+    place: dict[str, Any] = {
+        name: name if by_name else at for at, name in enumerate(table.schema.names)
+    }
+    comparers = sorted(Index(table).comparers, key=lambda comparer: place[comparer.attribute.name])
     if not comparers:
         raise CaseBaseError("No feature has a value to learn from.")
     return comparers
@@ -69,8 +75,8 @@ class Codes:
     Any other kind of attribute gives its vector, in which an indicator is a category of two levels.
     """
 
-    def __init__(self, table: Table) -> None:
-        self._comparers = _comparers(table)
+    def __init__(self, table: Table, by_name: bool = True) -> None:
+        self._comparers = _comparers(table, by_name)
         self._levels = {
             c.attribute.name: c.column.compacted()
             for c in self._comparers

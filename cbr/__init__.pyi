@@ -1,11 +1,24 @@
 from .demo.clinic import create_demo as create_demo
 from .errors import USER_ERRORS as USER_ERRORS
 from .errors import CaseBaseError as CaseBaseError
+from .estimators.cases import CaseClassifier as CaseClassifier
+from .estimators.cases import CaseRegressor as CaseRegressor
 from .estimators.retriever import Retriever as Retriever
+from .estimators.selectors import FSSMC as FSSMC
+from .estimators.selectors import AttributeSearch as AttributeSearch
+from .estimators.selectors import InfoGain as InfoGain
+from .estimators.selectors import ReliefF as ReliefF
+from .estimators.textures import TextureFeatures as TextureFeatures
 from .ingest.importing import ImportReport as ImportReport
 from .ingest.importing import import_cases as import_cases
 from .reasoner.answer import Answer as Answer
 from .reasoner.answer import Match as Match
 from .reasoner.casebase import CaseBase as CaseBase
+from .reasoner.curation import doubtful_cases as doubtful_cases
+from .reasoner.curation import rank_attributes as rank_attributes
+from .reasoner.curation import select_attributes as select_attributes
 from .reasoner.reasoner import Reasoner as Reasoner
 from .reuse.prediction import Prediction as Prediction
+from .estimators.c45 import C45Classifier as C45Classifier
+from .reuse.methods.registry import make_method as make_method, method_names as method_names
+from .reuse.methods.protocol import Method as Method

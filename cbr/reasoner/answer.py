@@ -1,7 +1,7 @@
 """What a query gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -55,6 +55,12 @@ class Match:
     def shares(self) -> list[Share]:
         return self._explain()
 
+    @property
+    def differences(self) -> list[Share]:
+        """Where the case departs from the query, the costliest first."""
+        unlike = [share for share in self.shares if share.similarity < 1]
+        return sorted(unlike, key=lambda share: share.contribution - share.weight)
+
     def to_dict(self, shares: bool = True) -> dict[str, Any]:
         names = ("id", "similarity", "outcome", "status", "compared", "treatments")
         result = {name: getattr(self, name) for name in names}
@@ -81,11 +87,21 @@ class Answer:
     simulated: bool
     #: Whatever the user should know about how the query was read.
     notes: list[str]
-    #: The query itself, as a table of one case.
-    query: Table = field(repr=False, compare=False)
+    _query: Callable[[], Table] = field(repr=False, compare=False)
+    _contrast: Callable[[], Match | None] = field(repr=False, compare=False)
+
+    @cached_property
+    def query(self) -> Table:
+        """The query itself, as a table of one case."""
+        return self._query()
+
+    @cached_property
+    def contrast(self) -> Match | None:
+        """The most similar case whose class is not the predicted one."""
+        return self._contrast()
 
     def to_dict(self, shares: bool = True) -> dict[str, Any]:
-        plain = {name: value for name, value in vars(self).items() if name != "query"}
+        plain = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
         cases = [case.to_dict(shares) for case in self.cases]
         return plain | {"cases": cases, "prediction": self.prediction.to_dict()}
 

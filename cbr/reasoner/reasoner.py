@@ -1,42 +1,23 @@
 """Asking a case base."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
 from casebases.filters import select
-from casebases.outcomes import Outcomes, outcomes_of
 from casebases.raw import RawTable
 from casebases.store import Store
 from casebases.table import Table
 from cbr.ingest.importing import as_raw, folder_of
-from cbr.reasoner.answer import Answer, describe_matches
+from cbr.reasoner.answer import Answer
+from cbr.reasoner.answering import Request, answers
 from cbr.reasoner.casebase import CaseBase
 from cbr.reasoner.queries import own_groups, query_notes, read_queries
-from cbr.retrieve.index import Index
-from cbr.retrieve.scan import asked_weight
-from cbr.retrieve.ties import neighbourhoods
-from cbr.reuse.model import Model, load_model
-from cbr.reuse.predict import predict
-from cbr.reuse.prediction import Prediction
-from cbr.reuse.question import Question
-
-_NOTHING_TO_MATCH = "the query has no value that cases are matched on"
-
-
-@dataclass(frozen=True)
-class View:
-    """One revision of the base, ready to answer about one outcome."""
-
-    revision: int
-    model: Model
-    index: Index
-    outcomes: Outcomes | None
-    changed_since: int
+from cbr.reasoner.view import View
 
 
 class Reasoner(CaseBase):
@@ -50,20 +31,25 @@ class Reasoner(CaseBase):
         self._views: dict[str | None, View] = {}
 
     def view(self, outcome: str | None = None) -> View:
+        """The base as it now is, ready to answer about an outcome: by default the first."""
         with self.store.reading():
-            view = self._views.get(outcome)
-            if view is None or view.revision != self.store.revision:
-                table = self.table
-                attribute = table.schema.outcome(outcome)
-                model = load_model(self.store, attribute.name if attribute else "")
-                view = self._views[outcome] = View(
-                    self.store.revision,
-                    model,
-                    model.index(table),
-                    outcomes_of(table, attribute) if attribute else None,
-                    self.store.cases_changed_since(model.revision),
-                )
-            return view
+            table = self.table
+            name = attribute.name if (attribute := table.schema.outcome(outcome)) else None
+            if name not in self._views or self._views[name].revision != self.store.revision:
+                self._views[name] = View.of(self.store, table, name)
+            return self._views[name]
+
+    def select(self, where: str | None, table: Table | None = None) -> NDArray[np.bool_]:
+        """Which cases pass a filter."""
+        table = self.table if table is None else table
+        return select(table, where) if where else np.ones(len(table), np.bool_)
+
+    def read(self, values: Mapping[str, Any], view: View | None = None) -> tuple[Table, list[str]]:
+        """One patient's values as a table, with what the user should know about them."""
+        index = (view or self.view()).index
+        queries = read_queries(RawTable.from_records([values]), index.table)
+        queries = replace(queries, rows=np.zeros(1, np.int64))
+        return queries, query_notes(queries, index, typed=True)[0]
 
     def query(
         self,
@@ -73,74 +59,43 @@ class Reasoner(CaseBase):
         case: str | int | None = None,
         where: str | None = None,
         outcome: str | None = None,
+        reuse: Any = "cbr",
+        fit_on: Literal["base", "retrieved"] = "base",
     ) -> Answer:
         """Answer for a patient's values, for a stored `case`, or for that case with other values.
 
-        `where` filters the cases, and `outcome` chooses among several.
+        `where` filters the cases, and `outcome` chooses among several. `reuse` is a method's name
+        or a scikit-learn estimator, fitted on the whole base or on the retrieved cases.
         """
         view = self.view(outcome)
         table = view.index.table
-        given = {} if values is None else dict(values)
-        queries = read_queries(RawTable.from_records([given]), table)
-        queries = replace(queries, rows=np.ones(1, np.int64))
-        notes, own = query_notes(queries, view.index, typed=True), own_groups(queries, table)
+        queries, notes = self.read({} if values is None else dict(values), view)
+        own = own_groups(queries, table)
         if case is not None:
             position = table.position(case)
             stored = table.take([position])
             queries = replace(queries, columns=stored.columns | queries.columns, rows=stored.rows)
             own = table.groups[[position]]
-        if not any(queries[a.name].known[0] for a in table.schema.features):
-            raise CaseBaseError(" ".join([*notes[0], "Give a value to match on, as NAME=VALUE."]))
-        return next(self._answers(view, queries, own, notes, k, where))
+        features = (a.name for a in table.schema.features if a.name in queries.columns)
+        if not any(queries[name].known[0] for name in features):
+            raise CaseBaseError(" ".join([*notes, "Give a value to match on, as NAME=VALUE."]))
+        request = Request(k, self.select(where, table), reuse, fit_on)
+        return next(answers(view, request, queries, own, [notes]))
 
     def query_many(
-        self, source: Any, k: int = 10, *, where: str | None = None, outcome: str | None = None
+        self,
+        source: Any,
+        k: int = 10,
+        *,
+        where: str | None = None,
+        outcome: str | None = None,
+        reuse: Any = "cbr",
+        fit_on: Literal["base", "retrieved"] = "base",
     ) -> Iterator[Answer]:
         """Answer for each row of a file or a DataFrame, in order."""
         view = self.view(outcome)
-        queries = read_queries(as_raw(source), view.index.table, folder_of(source))
+        table = view.index.table
+        queries = read_queries(as_raw(source), table, folder_of(source))
+        request = Request(k, self.select(where, table), reuse, fit_on)
         notes = query_notes(queries, view.index, typed=False)
-        return self._answers(view, queries, own_groups(queries, view.index.table), notes, k, where)
-
-    def _answers(
-        self,
-        view: View,
-        all_queries: Table,
-        all_own: NDArray[np.int32],
-        all_notes: list[list[str]],
-        k: int,
-        where: str | None,
-    ) -> Iterator[Answer]:
-        if k < 1:
-            raise CaseBaseError(f"k must be 1 or more, not {k}.")
-        index, outcomes = view.index, view.outcomes
-        allowed = select(index.table, where) if where else np.ones(len(index.table), np.bool_)
-        for part, queries in index.batches(all_queries):
-            probes, own = index.prepare(queries), all_own[part]
-            found = neighbourhoods(index, queries, probes, k, allowed, own)
-            predictions = [Prediction(None, reason="the base has no outcome")] * len(queries)
-            if outcomes:
-                voters = allowed & outcomes.counted
-                predictions = predict(
-                    Question(view.model, index, outcomes, queries, probes, k, voters, own)
-                )
-            asked = asked_weight(index.cases, probes) / (index.cases.weights.sum() or 1)
-            for query, (near, notes) in enumerate(zip(found, all_notes[part], strict=True)):
-                shown = k if asked[query] else 0
-                positions, similarities = near.positions[:shown], near.similarities[:shown]
-                if where and not len(near.positions):
-                    notes.append(f"No case passes the filter {where!r}.")
-                yield Answer(
-                    describe_matches(
-                        index, outcomes, queries, probes, query, positions, similarities
-                    ),
-                    predictions[query] if shown else Prediction(None, reason=_NOTHING_TO_MATCH),
-                    outcomes.name if outcomes else None,
-                    len(near.positions) - len(positions) if shown else 0,
-                    min(float(asked[query]), 1),
-                    view.model.version,
-                    view.changed_since,
-                    index.table.schema.simulated,
-                    notes,
-                    queries if len(queries) == 1 else queries.take([query]),
-                )
+        return answers(view, request, queries, own_groups(queries, table), notes)

@@ -1,7 +1,7 @@
 """`cbr query`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +20,12 @@ def query(
     k: Annotated[int, typer.Option("-k", metavar="N", help="How many cases to show.")] = 10,
     where: Annotated[str | None, typer.Option(metavar="EXPR", help="Only these cases.")] = None,
     outcome: Outcome = None,
+    reuse: Annotated[
+        str, typer.Option(metavar="NAME", help="Predict by another method, such as logit or c45.")
+    ] = "cbr",
+    on_retrieved: Annotated[
+        bool, typer.Option("--on-retrieved", help="Fit that method on the k cases alone.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the most similar cases, and what happened to them."""
@@ -28,12 +34,14 @@ def query(
 
     if file and (values or case):
         raise cbr.CaseBaseError("Give --file alone, without --case or NAME=VALUE.")
+    fit_on = "retrieved" if on_retrieved else "base"
+    options: dict[str, Any] = {"where": where, "outcome": outcome, "reuse": reuse, "fit_on": fit_on}
     with cbr.Reasoner.open(base) as reasoner:
         if file:
-            answers = reasoner.query_many(file, k, where=where, outcome=outcome)
+            answers = reasoner.query_many(file, k, **options)
         else:
             given = named_values(values)
-            answers = iter([reasoner.query(given, k, case=case, where=where, outcome=outcome)])
+            answers = iter([reasoner.query(given, k, case=case, **options)])
         for number, answer in enumerate(answers, 1):
             if as_json:
                 show_json(answer.to_dict())

@@ -18,12 +18,10 @@ def match_outcome(answer: Answer, match: Match) -> str:
 
 
 def differences(match: Match, most: int = 4) -> str:
-    """Where the case departs from the query, the costliest first."""
-    unlike = [share for share in match.shares if share.similarity < 1]
-    unlike.sort(key=lambda share: share.contribution - share.weight)
+    unlike = match.differences
     listed = [f"{s.attribute} {s.case_value[:24] or 'unknown'}" for s in unlike[:most]]
     more = f" +{len(unlike) - most} more" if len(unlike) > most else ""
-    return ", ".join(listed) + more or "nothing asked"
+    return ", ".join(listed) + more or "(the same)"
 
 
 def cases_view(answer: Answer) -> RenderableType:
@@ -67,6 +65,15 @@ def shares_view(answer: Answer, cases: int = 5) -> RenderableType:
     return grid(headings, rows, "Each attribute's share of the match")
 
 
+def contrast_line(answer: Answer) -> str:
+    if (case := answer.contrast) is None:
+        return ""
+    return (
+        f"The closest case with another outcome is {case.id} ({match_outcome(answer, case)}, "
+        f"similarity {case.similarity:.2f}): {differences(case)}."
+    )
+
+
 def footnotes(answer: Answer) -> list[str]:
     notes = []
     if answer.tied:
@@ -89,4 +96,5 @@ def answer_view(answer: Answer, width: int = 160) -> RenderableType:
         parts += [cases_view(answer), "", shares_view(answer, max(1, (width - 40) // 18)), ""]
     if answer.outcome_name:
         parts += [prediction_view(answer.prediction, answer.query.schema[answer.outcome_name]), ""]
+    parts += [plain(contrast_line(answer))] if answer.contrast else []
     return Group(*parts, *(plain(note, "dim") for note in footnotes(answer)))

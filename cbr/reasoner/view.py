@@ -1,0 +1,28 @@
+"""One revision of a base, ready to answer about one outcome."""
+
+from dataclasses import dataclass
+
+from casebases.outcomes import Outcomes, outcomes_of
+from casebases.store import Store
+from casebases.table import Table
+from cbr.retrieve.index import Index
+from cbr.reuse.model import Model, load_model
+
+
+@dataclass(frozen=True)
+class View:
+    revision: int
+    model: Model
+    index: Index
+    #: None in a base without an outcome.
+    outcomes: Outcomes | None
+    #: Cases added, changed or removed since the model was fitted.
+    changed_since: int
+
+    @classmethod
+    def of(cls, store: Store, table: Table, outcome: str | None) -> "View":
+        attribute = table.schema.outcome(outcome)
+        model = load_model(store, attribute.name if attribute else "")
+        outcomes = outcomes_of(table, attribute) if attribute else None
+        changed = store.cases_changed_since(model.revision)
+        return cls(store.revision, model, model.index(table), outcomes, changed)

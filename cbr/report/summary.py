@@ -1,0 +1,37 @@
+"""An answer as one page of HTML, with nothing that identifies anyone."""
+
+from pathlib import Path
+
+from casebases.files import new_file
+from jinja2 import Environment, PackageLoader
+
+from cbr.reasoner.answer import Answer
+
+#: Dates, free text and media can identify a person, whatever their role.
+_SAFE_KINDS = ("number", "ordinal", "category", "set", "concept")
+_MOST_CASES, _MOST_DIFFERENCES = 10, 4
+
+
+def summary_html(answer: Answer) -> str:
+    """The cases are numbered by rank; their ids are left out."""
+    schema = answer.query.schema
+    safe = {a.name: a for a in schema.features if a.kind in _SAFE_KINDS}
+    patient = [(a.title, answer.query.shown(a.name, 0), a.unit) for a in safe.values()]
+    cases = [
+        (case, [share for share in case.differences if share.attribute in safe][:_MOST_DIFFERENCES])
+        for case in answer.cases[:_MOST_CASES]
+    ]
+    pages = Environment(loader=PackageLoader("cbr.report"), autoescape=True)
+    return pages.get_template("summary.html").render(
+        answer=answer,
+        prediction=answer.prediction,
+        outcome=schema[answer.outcome_name] if answer.outcome_name else None,
+        patient=[entry for entry in patient if entry[1]],
+        cases=cases,
+        schema=schema,
+    )
+
+
+def save_summary(answer: Answer, path: str | Path, overwrite: bool = False) -> None:
+    with new_file(path, overwrite=overwrite) as file:
+        file.write_text(summary_html(answer), encoding="utf-8")

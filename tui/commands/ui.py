@@ -1,0 +1,51 @@
+"""`cbr ui` and `cbr demo`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cbr
+
+app = typer.Typer()
+
+
+def _has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+@app.command(epilog="Example: cbr ui stroke.cbr")
+def ui(
+    base: Annotated[Path | None, typer.Argument(metavar="[BASE]", help="The case base.")] = None,
+) -> None:
+    """Open the terminal UI. Without a base, it starts by choosing or importing one."""
+    reasoner = cbr.Reasoner.open(base) if base else None
+    if not _has_terminal():
+        raise cbr.CaseBaseError("cbr ui needs a terminal. In a script, use: cbr query")
+    from tui.app import CaseApp
+
+    CaseApp(reasoner).run()
+
+
+@app.command(epilog="Example: cbr demo --keep clinic.cbr")
+def demo(
+    keep: Annotated[Path | None, typer.Option(metavar="BASE", help="Keep the base here.")] = None,
+) -> None:
+    """Try the UI on a simulated diabetes clinic. With no terminal, print one answer."""
+    from tempfile import TemporaryDirectory
+
+    from cbr.demo.clinic import EXAMPLE
+    from tui.output import progress_bar, show
+    from tui.views.answer import answer_view
+
+    with TemporaryDirectory() as folder:
+        with progress_bar() as progress:
+            base = cbr.create_demo(keep or Path(folder, "clinic.cbr"), progress=progress)
+        with cbr.Reasoner.open(base) as reasoner:
+            if _has_terminal():
+                from tui.app import CaseApp
+
+                CaseApp(reasoner, EXAMPLE).run()
+            else:
+                show(answer_view(reasoner.query(EXAMPLE)))

@@ -1,0 +1,18 @@
+"""What the tabs share."""
+
+from typing import ClassVar
+
+from textual.containers import Vertical
+
+from tui.work import Working
+
+
+class Pane(Vertical, Working):
+    #: One line for the command palette.
+    PURPOSE: ClassVar[str]
+
+    def reload(self) -> None:
+        """Called when it is first shown, and after the base has changed."""
+
+    def take_focus(self) -> None:
+        next((w for w in self.query("*") if w.focusable and w.display), self).focus()

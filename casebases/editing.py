@@ -13,13 +13,13 @@ from casebases.schema import Schema
 from casebases.snapshot import load_table, parse_cases, save_snapshot
 from casebases.store import Store
 from casebases.table import Table
-from casebases.values import MISSING_SPELLINGS, match_key, to_text
+from casebases.values import MISSING_SPELLINGS, code_key, match_key, to_text
 
 encode_cells = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def find_row(store: Store, case_id: str | int) -> int:
-    key = match_key(str(case_id))
+    key = code_key(str(case_id))
     column = "id" if store.schema.name_of("id") else "row"
     row = store.one(f"SELECT row FROM cases WHERE {column} = ?", key)
     if row is None:
@@ -51,7 +51,7 @@ def retain(store: Store, values: Mapping[str, Any]) -> tuple[int, str]:
             if match_key(cells.get(id_name, "")) in MISSING_SPELLINGS:
                 # A plain number could be the id that the registry's next export gives another case.
                 cells[id_name] = f"new-{row}"
-            case_id, key = cells[id_name].strip(), match_key(cells[id_name])
+            case_id, key = cells[id_name].strip(), code_key(cells[id_name])
             if store.one("SELECT 1 FROM cases WHERE id = ?", key):
                 raise CaseBaseError(f"Case {case_id} exists already; change it with: cbr revise")
         listed = encode_cells([cells.get(name, "") for name in schema.names])

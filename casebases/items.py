@@ -7,6 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+#: The collections that hold what is in a photo or a recording, under the key in its cell.
+MEDIA, FEATURES = "media", "features"
+
 
 @dataclass(frozen=True)
 class Item:

@@ -1,7 +1,9 @@
 """Cells as text, before a schema gives them meaning."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,9 @@ from numpy.typing import NDArray
 
 from casebases.schema import Attribute
 from casebases.values import to_text
+
+#: Few enough rows to stay in the processor's cache.
+_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -23,12 +28,28 @@ class RawColumn:
         places = {text: place for place, text in enumerate(dict.fromkeys(cells))}
         return cls(list(places), np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)))
 
+    def take(self, positions: NDArray[Any] | Sequence[int]) -> "RawColumn":
+        """Some of the rows, and only their texts."""
+        used, codes = np.unique(self.codes[positions], return_inverse=True)
+        return RawColumn([self.texts[code] for code in used.tolist()], codes.astype(np.int32))
+
     def counts(self) -> NDArray[np.int64]:
         return np.bincount(self.codes, minlength=len(self.texts))
 
     def cells(self) -> list[str]:
         cells: list[str] = np.array(self.texts, dtype=object)[self.codes].tolist()
         return cells
+
+
+def gather_columns(rows: Iterable[Sequence[str]], width: int) -> list[RawColumn]:
+    """Rows of one width as columns. They are taken a few at a time, and need not fit in memory."""
+    places: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(width)]
+    parts: list[list[NDArray[np.int32]]] = [[np.empty(0, np.int32)] for _ in range(width)]
+    remaining = iter(rows)
+    while width and (batch := list(islice(remaining, _BATCH))):
+        for place, part, cells in zip(places, parts, zip(*batch, strict=True), strict=True):
+            part.append(np.fromiter(map(place.__getitem__, cells), np.int32, len(batch)))
+    return [RawColumn(list(place), np.concatenate(parts.pop(0))) for place in places]
 
 
 @dataclass(frozen=True)
@@ -42,6 +63,10 @@ class RawTable:
     row_numbers: Sequence[int] | None = None
     #: Attributes that the file itself declares.
     declared: dict[str, Attribute] = field(default_factory=dict)
+    #: What the reader left out or assumed, for the user to check.
+    notes: list[str] = field(default_factory=list)
+    #: What separated the values of a text file; it hints at how the file writes numbers.
+    delimiter: str = ""
 
     def __len__(self) -> int:
         return next((len(column.codes) for column in self.columns.values()), 0)
@@ -50,8 +75,11 @@ class RawTable:
     def from_rows(
         cls, names: Sequence[str], rows: Sequence[Sequence[str]], **details: Any
     ) -> "RawTable":
-        cells = np.array(rows, dtype=object).reshape(len(rows), len(names))
-        return cls({n: RawColumn.of(cells[:, i].tolist()) for i, n in enumerate(names)}, **details)
+        if len(rows) == 1:
+            columns = [RawColumn([cell], np.zeros(1, np.int32)) for cell in rows[0]]
+        else:
+            columns = gather_columns(rows, len(names))
+        return cls(dict(zip(names, columns, strict=True)), **details)
 
     @classmethod
     def from_records(cls, records: Iterable[Mapping[str, Any]], **details: Any) -> "RawTable":
@@ -59,6 +87,12 @@ class RawTable:
         names = list(dict.fromkeys(name for record in listed for name in record))
         rows = [[to_text(record.get(name)) for name in names] for record in listed]
         return cls.from_rows(names, rows, **details)
+
+    def take(self, positions: NDArray[Any] | Sequence[int]) -> "RawTable":
+        """Some of the rows, which keep their numbers."""
+        numbers = np.arange(1, len(self) + 1) if self.row_numbers is None else self.row_numbers
+        columns = {name: column.take(positions) for name, column in self.columns.items()}
+        return replace(self, columns=columns, row_numbers=np.array(numbers)[positions].tolist())
 
     def rows(self, names: Sequence[str]) -> list[tuple[str, ...]]:
         """The cells row by row, empty under a name that this table lacks."""

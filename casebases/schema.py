@@ -27,6 +27,8 @@ class Attribute:
     role: Role = "feature"
     label: str = ""
     unit: str = ""
+    #: Other units that cells may state, and how many of `unit` make one of each.
+    conversions: dict[str, float] = field(default_factory=dict)
     minimum: float | None = None
     maximum: float | None = None
     #: An ordinal's values, lowest first.
@@ -34,11 +36,18 @@ class Attribute:
     value_labels: dict[str, str] = field(default_factory=dict)
     #: Codes that mean "unknown" in this column, beside the usual spellings.
     unknown: list[str] = field(default_factory=list)
+    #: Values of this column that would usually mean "unknown", such as NA for sodium.
+    known: list[str] = field(default_factory=list)
+    #: How a yes-or-no column spells them; the other usual spellings are read as these.
+    yes: str = ""
+    no: str = ""
+    #: For an id, patient or time column: its values would identify a person outside the base.
+    identifying: bool = False
     #: Standard deviation of one measurement.
     noise: float | None = None
     #: What joins a set's members; `DIGITS` reads 13 as {1, 3}.
     separator: str = ";"
-    #: A `strptime` pattern; ISO 8601 is always understood.
+    #: A `strptime` pattern; dates that can be read one way only need none.
     date_format: str = ""
     #: The similarity measure: its `name` and its parameters. Empty for the kind's default.
     measure: dict[str, Any] = field(default_factory=dict)
@@ -59,6 +68,11 @@ class Attribute:
         return self.kind in NUMERIC_KINDS
 
     @property
+    def is_private(self) -> bool:
+        """Whether its values are kept out of reports, and of exports unless asked for."""
+        return self.role == "identifier" or self.identifying
+
+    @property
     def title(self) -> str:
         return self.label or self.name
 
@@ -70,6 +84,10 @@ class Attribute:
             if item.name in ("kind", "role") or getattr(self, item.name) != default:
                 stated[item.name] = getattr(self, item.name)
         return stated
+
+
+def _loosely(name: str) -> str:
+    return "".join(name.replace("_", " ").split()).casefold()
 
 
 @dataclass(frozen=True)
@@ -95,6 +113,14 @@ class Schema:
             raise CaseBaseError(f"{name} is the {attribute.role}, so its kind must be category.")
         if attribute.role == "outcome" and attribute.kind not in ("category", "ordinal", "number"):
             raise CaseBaseError(f"The outcome {name} must be a category, an ordinal or a number.")
+        if attribute.identifying and attribute.role in ("feature", "outcome", "treatment"):
+            raise CaseBaseError(f"{name} is identifying, so its role cannot be {attribute.role}.")
+        if bool(attribute.yes) != bool(attribute.no):
+            raise CaseBaseError(f"{name}: give yes and no together.")
+        if not attribute.separator:
+            raise CaseBaseError(f"{name}: the separator cannot be empty.")
+        if attribute.noise is not None and not attribute.noise >= 0:
+            raise CaseBaseError(f"{name}: noise cannot be negative.")
         if (attribute.horizon is None) != (not attribute.follow_up):
             raise CaseBaseError(f"{name}: give horizon and follow_up together.")
         if attribute.follow_up:
@@ -127,11 +153,18 @@ class Schema:
         raise CaseBaseError(f"There is no attribute {name!r}. {suggest(name, self.names)}")
 
     def find(self, name: str) -> Attribute | None:
-        """The attribute of that name; letter case is forgiven where that is unambiguous."""
+        """The attribute of that name; case and spacing are forgiven where that is unambiguous."""
         if name in self._by_name:
             return self._by_name[name]
-        alike = [a for a in self.attributes if a.name.casefold() == name.strip().casefold()]
+        alike = self._by_loose_name.get(_loosely(name), [])
         return alike[0] if len(alike) == 1 else None
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[Attribute]]:
+        found: dict[str, list[Attribute]] = {}
+        for attribute in self.attributes:
+            found.setdefault(_loosely(attribute.name), []).append(attribute)
+        return found
 
     @property
     def names(self) -> list[str]:

@@ -10,20 +10,26 @@ from dataclasses import replace
 import numpy as np
 
 from casebases.items import Item
-from casebases.raw import RawTable
+from casebases.raw import RawTable, gather_columns
 from casebases.store import Store
 from casebases.table import Column, Table
+
+#: The collections that can be made again from the cases.
+DERIVED = ("snapshot", "columns")
 
 
 def read_raw(store: Store, since: int = 0) -> RawTable:
     """The cells of the cases changed after a revision, as written. Row numbers are their rows."""
     names = store.schema.names
     found = sorted(store.all("SELECT row, cells FROM cases WHERE revision > ?", since))
-    rows = json.loads(f"[{','.join(cells for _, cells in found)}]")
-    for cells in rows:
-        cells.extend([""] * (len(names) - len(cells)))
-    numbers = [row for row, _ in found]
-    return RawTable.from_rows(names, rows, source=store.path.name, row_numbers=numbers)
+    columns = gather_columns((decode_cells(cells, len(names)) for _, cells in found), len(names))
+    return RawTable(dict(zip(names, columns, strict=True)), store.path.name, [r for r, _ in found])
+
+
+def decode_cells(cells: str, width: int) -> list[str]:
+    """A stored case's cells. It has none for the columns that were added after it."""
+    listed: list[str] = json.loads(cells)
+    return listed + [""] * (width - len(listed))
 
 
 def parse_cases(store: Store, since: int = 0) -> Table:

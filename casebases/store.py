@@ -6,21 +6,37 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
 from casebases.errors import CaseBaseError
+from casebases.files import APPLICATION_ID, FileTakenError, new_file
 from casebases.items import Item, pack_arrays, unpack_arrays
 from casebases.schema import Schema
 
 FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"CCBR")
+#: How long to wait for another program's change to finish.
+PATIENCE_SECONDS: float = 120
+# Without cache spills, a long change keeps readers out only while it commits.
+_SETTINGS = """
+PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA;
+PRAGMA trusted_schema = OFF; PRAGMA cache_spill = OFF; PRAGMA temp_store = MEMORY;
+"""
+_CAUSES = {
+    "SQLITE_NOTADB": "is not a case base.",
+    "SQLITE_CORRUPT": "is damaged or truncated. Restore it from a backup.",
+    "SQLITE_BUSY": "is busy with another program's change. Nothing was changed; try again.",
+    "SQLITE_FULL": "cannot grow: the disk is full. Nothing was changed.",
+    "SQLITE_IOERR": "could not be read or written; the disk may be full. Nothing was changed.",
+    "SQLITE_READONLY": "is read-only, or its folder is. Nothing was changed.",
+    "SQLITE_CANTOPEN": "cannot be opened. Check its permissions, and its folder's.",
+}
 _TABLES = f"""
 BEGIN;
-PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE audit (
     revision INTEGER PRIMARY KEY, time TEXT NOT NULL, author TEXT NOT NULL,
@@ -61,20 +77,34 @@ class Store:
         self.path = Path(path)
         self._lock = threading.RLock()
         self._change: Change | None = None
-        is_new = create and not self.path.exists()
-        if is_new:
-            os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-        elif not self.path.is_file():
-            raise CaseBaseError(f"There is no case base at {self.path}. Make one with: cbr import")
+        self._schema: tuple[str | None, Schema] = None, Schema()
         with self._plain_errors():
-            self.db = sqlite3.connect(self.path, 60, isolation_level=None, check_same_thread=False)
-            self.db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
-            if is_new:
-                self.db.executescript(_TABLES)
-            if self.one("PRAGMA application_id") != _APPLICATION_ID:
+            if create and not self.path.exists():
+                _create(self.path)
+            if not self.path.is_file():
+                raise CaseBaseError(
+                    f"There is no case base at {self.path}. Make one with: cbr import"
+                )
+            self.db = sqlite3.connect(
+                self.path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            try:
+                self.db.executescript(_SETTINGS)
+                self._check_format()
+            except BaseException:
+                self.db.close()
+                raise
+
+    def _check_format(self) -> None:
+        with self.reading():
+            if self.one("PRAGMA application_id") != int.from_bytes(APPLICATION_ID):
                 raise CaseBaseError(f"{self.path} is not a case base.")
             if self.one("PRAGMA user_version") > FORMAT_VERSION:
                 raise CaseBaseError(f"{self.path} is from a newer version; upgrade clinical-cbr.")
+            # SQLite itself does not notice that the last page is cut short.
+            size = self.one("PRAGMA page_count") * self.one("PRAGMA page_size")
+            if self.path.stat().st_size < size:
+                raise CaseBaseError(f"{self.path} {_CAUSES['SQLITE_CORRUPT']}")
 
     def close(self) -> None:
         with self._lock:
@@ -91,7 +121,11 @@ class Store:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            raise CaseBaseError(f"Cannot use the case base {self.path}: {error}.") from error
+            code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            cause = _CAUSES.get(code, f"cannot be used: {error}.")
+            raise CaseBaseError(f"{self.path} {cause}") from error
+        except UnicodeEncodeError as error:
+            raise CaseBaseError("A value holds bytes that are not text.") from error
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
@@ -150,8 +184,20 @@ class Store:
 
     @property
     def schema(self) -> Schema:
-        stored = self.item("settings", "schema")
-        return Schema.from_dict(stored.meta) if stored else Schema()
+        with self._lock:
+            text = self.one("SELECT meta FROM items WHERE collection='settings' AND name='schema'")
+            if text != self._schema[0]:
+                self._schema = text, Schema.from_dict(json.loads(text)) if text else Schema()
+            return self._schema[1]
+
+    @property
+    def next_row(self) -> int:
+        """The row that the next case takes. No row is used twice."""
+        return int(self.one("SELECT seq FROM sqlite_sequence WHERE name = 'cases'") or 0) + 1
+
+    def compact(self) -> None:
+        """Write the file anew, so that no byte of what was removed lingers in it."""
+        self.all("VACUUM")
 
     def item(self, collection: str, name: str) -> Item | None:
         found = self.all(
@@ -160,7 +206,10 @@ class Store:
             name,
         )
         for meta, array_names, arrays in found:
-            return Item(json.loads(meta), unpack_arrays(json.loads(array_names), arrays))
+            try:
+                return Item(json.loads(meta), unpack_arrays(json.loads(array_names), arrays))
+            except (ValueError, EOFError) as error:
+                raise CaseBaseError(f"{self.path} {_CAUSES['SQLITE_CORRUPT']}") from error
         return None
 
     def listing(self, collection: str) -> dict[str, dict[str, Any]]:
@@ -169,6 +218,9 @@ class Store:
             "SELECT name, meta FROM items WHERE collection = ? ORDER BY key", collection
         )
         return {name: json.loads(meta) for name, meta in found}
+
+    def collections(self) -> list[str]:
+        return [name for (name,) in self.all("SELECT DISTINCT collection FROM items ORDER BY 1")]
 
     def put(self, collection: str, name: str, item: Item, about: Iterable[int] = ()) -> None:
         """Add or replace an item. It is removed with any of the case rows that it is `about`."""
@@ -194,6 +246,19 @@ class Store:
                 )
 
 
+def _create(path: Path) -> None:
+    # Another program may make it first, and that one will do as well.
+    with (
+        suppress(FileTakenError),
+        new_file(path, over_base=True) as temporary,
+        closing(sqlite3.connect(temporary)) as db,
+    ):
+        db.executescript(_TABLES)
+
+
 def author() -> str:
     """Who is making a change: `CBR_AUTHOR`, or else the login name."""
-    return os.environ.get("CBR_AUTHOR") or getpass.getuser()
+    try:
+        return os.environ.get("CBR_AUTHOR") or getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"

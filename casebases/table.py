@@ -1,6 +1,7 @@
 """Cases in memory, column by column."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,9 +14,10 @@ from casebases.errors import CaseBaseError
 from casebases.items import HeldItems, Resources
 from casebases.raw import RawColumn, RawTable
 from casebases.schema import Attribute, Schema
-from casebases.values import Value, match_key, show_value, value_reader, write_value
+from casebases.values import Value, code_key, match_key, show_value, value_reader, write_value
 
 Positions = NDArray[np.integer[Any]] | NDArray[np.bool_] | Sequence[int] | slice
+WITHHELD = "(withheld)"
 
 
 @dataclass(frozen=True)
@@ -129,8 +131,11 @@ class Table:
         return write_value(self.schema[name], self[name].value(position))
 
     def shown(self, name: str, position: int) -> str:
-        """One value as a person reads it."""
-        return show_value(self.schema[name], self[name].value(position))
+        """One value as a person reads it. An identifier is withheld."""
+        attribute, value = self.schema[name], self[name].value(position)
+        if attribute.is_private and attribute.role != "id" and value is not None:
+            return WITHHELD
+        return show_value(attribute, value)
 
     def id(self, position: int) -> str:
         """A case's id: the id column's value, or else its row."""
@@ -138,7 +143,7 @@ class Table:
         return self.text(name, position) if name else str(self.rows[position])
 
     def position(self, case_id: str | int) -> int:
-        name, key = self.schema.name_of("id"), match_key(str(case_id))
+        name, key = self.schema.name_of("id"), code_key(str(case_id))
         if name:
             found = np.flatnonzero(self[name].data == self[name].code_of.get(key, -2))
         else:
@@ -183,15 +188,26 @@ def parse_column(attribute: Attribute, column: RawColumn, raw: RawTable) -> Colu
     except ValueError as error:
         position = int(np.argmax(column.codes == len(values)))
         cause = str(error) if str(error).endswith((".", "?")) else f"{error}."
+        if attribute.is_private:
+            cause = cause.replace(column.texts[len(values)].strip(), WITHHELD)
         raise CaseBaseError(f"{raw.place(position)}{attribute.name}: {cause}") from error
     if attribute.is_numeric:
         return Column(np.array(values, dtype=np.float64)[column.codes])
     codes: dict[str, int] = {}
     levels: list[str] = []
-    recode = []
+    recode, respelt = [], False
     for value in values:
         code = -1 if value is None else codes.setdefault(match_key(value), len(codes))
         if code == len(levels):
             levels.append(value)
+        elif code >= 0 and value != levels[code]:
+            respelt = True
         recode.append(code)
+    if respelt:
+        # The commonest spelling names the level, whichever came first.
+        uses: Counter[str] = Counter()
+        for value, count in zip(values, column.counts().tolist(), strict=True):
+            uses[value or ""] += count
+        for value in reversed([spelling for spelling, _ in uses.most_common() if spelling]):
+            levels[codes[match_key(value)]] = value
     return Column(np.array(recode, np.int32)[column.codes], levels)

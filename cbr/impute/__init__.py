@@ -1,0 +1,1 @@
+"""Filling gaps. An imputed value is kept apart from what was recorded."""

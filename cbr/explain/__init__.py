@@ -1,0 +1,1 @@
+"""Which attributes an answer rests on, and how firmly."""

@@ -1,0 +1,1 @@
+"""Auditory brainstem responses: reading, analysing, keeping and correcting them."""

@@ -1,0 +1,1 @@
+"""Auditory brainstem responses. Times are in milliseconds and voltages in microvolts."""

@@ -1,6 +1,7 @@
 from .demo.clinic import create_demo as create_demo
 from .errors import USER_ERRORS as USER_ERRORS
 from .errors import CaseBaseError as CaseBaseError
+from .estimators.c45 import C45Classifier as C45Classifier
 from .estimators.cases import CaseClassifier as CaseClassifier
 from .estimators.cases import CaseRegressor as CaseRegressor
 from .estimators.retriever import Retriever as Retriever
@@ -18,7 +19,7 @@ from .reasoner.curation import doubtful_cases as doubtful_cases
 from .reasoner.curation import rank_attributes as rank_attributes
 from .reasoner.curation import select_attributes as select_attributes
 from .reasoner.reasoner import Reasoner as Reasoner
-from .reuse.prediction import Prediction as Prediction
-from .estimators.c45 import C45Classifier as C45Classifier
-from .reuse.methods.registry import make_method as make_method, method_names as method_names
 from .reuse.methods.protocol import Method as Method
+from .reuse.methods.registry import make_method as make_method
+from .reuse.methods.registry import method_names as method_names
+from .reuse.prediction import Prediction as Prediction

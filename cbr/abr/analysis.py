@@ -48,6 +48,8 @@ def analyse_series(series: Series, preset: str | None = None, alpha: float = ALP
             "cochlear microphonic does. Record again with alternating polarity."
         )
     present = [place for place, call in enumerate(calls) if call.present]
+    # Two levels further, for a reader who lowers the threshold.
+    present += range(len(calls))[present[-1] + 1 : present[-1] + 3] if present else []
     waves = follow_waves(
         [averages[place].trace for place in present],
         levels_db[present].tolist(),

@@ -28,7 +28,8 @@ class Level:
     noise_from: str
     recordings: int
     sweep_count: int | None
-    peaks: dict[str, Peak]
+    #: Where the waves are, if there is a response.
+    likely_peaks: dict[str, Peak]
     #: What a trained model sees; NaN where a feature cannot be had.
     features: dict[str, float]
     #: What the features' ratios take for the time before the stimulus.
@@ -37,6 +38,10 @@ class Level:
     @property
     def present(self) -> bool | None:
         return self.call.present
+
+    @property
+    def peaks(self) -> dict[str, Peak]:
+        return self.likely_peaks if self.present else {}
 
     @property
     def word(self) -> str:
@@ -103,15 +108,14 @@ class Analysis:
     def with_call(self, level_db: float | None, present: bool | None) -> "Analysis":
         """With a reader's call, which the threshold follows. Only a response has waves."""
         old = self.level(level_db)
-        peaks = old.peaks if present else {}
-        return self._with(old, replace(old, call=Call(present, CORRECTED), peaks=peaks))
+        return self._with(old, replace(old, call=Call(present, CORRECTED)))
 
     def with_peak(self, level_db: float | None, wave: str, latency_ms: float | None) -> "Analysis":
         """With a wave put where a reader sees it, or removed by None."""
         old = self.level(level_db)
         if wave not in WAVES:
             raise CaseBaseError(f"A wave is one of {', '.join(WAVES)}, not {wave!r}.")
-        peaks = {name: peak for name, peak in old.peaks.items() if name != wave}
+        peaks = {name: peak for name, peak in old.likely_peaks.items() if name != wave}
         if latency_ms is not None:
             if not old.present:
                 raise CaseBaseError(f"That level is {old.word}. Call it present to mark a wave.")
@@ -123,7 +127,9 @@ class Analysis:
                         raise CaseBaseError(f"That puts waves {name} and {wave} out of order.")
                     del peaks[name]
             peaks[wave] = peak_at(old.trace, self.times_ms, latency_ms, self.preset)
-        return self._with(old, replace(old, peaks={w: peaks[w] for w in WAVES if w in peaks}))
+        return self._with(
+            old, replace(old, likely_peaks={w: peaks[w] for w in WAVES if w in peaks})
+        )
 
     def _with(self, old: Level, new: Level) -> "Analysis":
         return replace(self, levels=[new if level is old else level for level in self.levels])

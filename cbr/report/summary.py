@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from casebases.files import new_file
 from jinja2 import Environment, PackageLoader
 
+from casebases.files import new_file
 from cbr.reasoner.answer import Answer
 
 #: Dates, free text and media can identify a person, whatever their role.

@@ -23,7 +23,7 @@ def follows_the_stimulus(traces: Floats, levels_db: Floats) -> bool:
         return False
     correlations, sizes = _likeness(traces[: reach[0] + 1])
     growth = -20 * np.log10(sizes[-1]) / (levels_db[0] - levels_db[reach[0]])
-    return bool(correlations.min() > 0.95 and growth > 0.85)
+    return bool(correlations.min() > 0.97 and growth > 0.85)
 
 
 def background_levels(traces: Floats, levels_db: Floats) -> int:

@@ -83,6 +83,11 @@ def make_calls(
         else:
             call = Call(False, "nothing stands out in a quiet recording", firm=margin < -0.75)
         calls.append(call)
+    for level in reversed(range(cut)):
+        found = evidence[level]
+        if found.power_ratio >= preset.readable_ratio or (found.match or 1) ** 2 >= 0.5:
+            break
+        calls[level] = Call(None, "detectable, but too faint to read: record more")
     return calls
 
 

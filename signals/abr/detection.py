@@ -21,6 +21,7 @@ from signals.abr.waveform import Floats
 _POWER_SHARE = 0.02
 #: And this share, while the shape is only that of a level that showed no response by itself.
 _POWER_SHARE_AT_FIRST = 0.4
+_AMPLE_FREEDOM = 100
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,19 @@ def shape_test(trace: Floats, shapes: Floats, noise: Noise) -> tuple[int, float]
     spreads = np.sqrt(np.diag(covariance)) + 1e-30
     scores = shapes @ trace / spreads
     best = int(scores.argmax())
+    # What the shape leaves unexplained is a second measure of the noise. Where the first is
+    # poor, it is added to it, as in a regression.
+    size, freedom = len(trace), noise.freedom
+    if freedom < _AMPLE_FREEDOM:
+        shape, variance = shapes[best], noise.covariance[0]
+        power = shape @ shape + 1e-30
+        expected = size * variance - covariance[best, best] / power
+        left = (trace @ trace - (shape @ trace) ** 2 / power) / expected
+        more = max(freedom_of(noise.covariance / variance, size) - 2, 0)
+        scores /= np.sqrt((freedom + more * left) / (freedom + more))
+        freedom += more
     steps = np.diag(covariance, 1) / (spreads[1:] * spreads[:-1])
-    length, freedom = np.arccos(np.clip(steps, -1, 1)).sum(), noise.freedom
+    length = np.arccos(np.clip(steps, -1, 1)).sum()
     crossings = length / (2 * np.pi) * (1 + scores[best] ** 2 / freedom) ** ((1 - freedom) / 2)
     return best, min(float(stdtr(freedom, -scores[best]) + crossings), 1)
 

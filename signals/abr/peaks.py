@@ -11,7 +11,7 @@ from signals.abr.waveform import Floats
 
 #: In standard deviations of the noise: the fall that a wave needs to be named, the fall that it
 #: needs where the level above shows it, and the ripple that is ignored.
-_TO_NAME, _TO_FOLLOW, _RIPPLE = 3.0, 1.5, 0.75
+_TO_NAME, _TO_FOLLOW, _RIPPLE = 3.0, 1.0, 0.75
 #: Beside a large wave, the filter itself makes a bump of up to this share of it.
 _LEAST_SHARE = 0.12
 
@@ -132,7 +132,7 @@ def follow_waves(
                 slack = preset.spreads_ms[wave]
                 delays = latencies - latency
                 clear = clarity >= (_TO_FOLLOW if last_place == place - 1 else _TO_NAME)
-                fits = clear & (delays > -slack) & (delays < most + 1.5 * slack)
+                fits = clear & (delays > -slack) & (delays < most + slack)
                 worth = preset.sizes[wave] * falls / falls.max() + 0.1
                 gains[wave] = fits * worth / (1 + ((delays - most / 3) / (slack + most / 3)) ** 2)
             named = _best_order(gains)[1]

@@ -27,6 +27,9 @@ class Preset:
     smallest_uv: float
     #: With more residual noise (RMS), finding nothing is inconclusive.
     quiet_uv: float
+    #: A response is too faint to read if it has less power than this, over the noise's, and
+    #: the louder levels' shape explains under half of the trace.
+    readable_ratio: float
     #: Waves I to V for a loud click, their spread about a common delay, and their usual sizes.
     latencies_ms: tuple[float, ...]
     spreads_ms: tuple[float, ...]
@@ -47,6 +50,7 @@ HUMAN = Preset(
     delay_ms_per_db=0.08,
     smallest_uv=0.04,
     quiet_uv=0.04,
+    readable_ratio=0.0,
     latencies_ms=(1.65, 2.75, 3.8, 4.95, 5.65),
     spreads_ms=(0.25, 0.25, 0.3, 0.3, 0.45),
     sizes=(0.5, 0.2, 0.5, 0.15, 1.0),
@@ -63,6 +67,7 @@ RODENT = Preset(
     delay_ms_per_db=0.035,
     smallest_uv=0.1,
     quiet_uv=0.15,
+    readable_ratio=3.0,
     latencies_ms=(1.35, 2.2, 3.0, 4.0, 5.1),
     spreads_ms=(0.15, 0.2, 0.25, 0.3, 0.45),
     sizes=(1.0, 0.8, 0.8, 0.7, 0.4),
@@ -90,4 +95,7 @@ def choose_preset(conditions: Conditions, name: str | None = None) -> Preset:
             shortest_ms=preset.shortest_ms + delay,
             latencies_ms=tuple(latency + delay for latency in preset.latencies_ms),
         )
+    if preset is RODENT and conditions.stimulus not in ("", "click", "tone"):
+        # A chirp or a sound file may reach its loudest well after time zero.
+        return replace(preset, latest_ms=4.0)
     return preset

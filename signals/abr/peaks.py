@@ -11,9 +11,11 @@ from signals.abr.waveform import Floats
 
 #: In standard deviations of the noise: the fall that a wave needs to be named, the fall that it
 #: needs where the level above shows it, and the ripple that is ignored.
-_TO_NAME, _TO_FOLLOW, _RIPPLE = 3.0, 1.0, 0.75
+_TO_NAME, _TO_FOLLOW, _RIPPLE = 3.0, 1.25, 0.75
 #: Beside a large wave, the filter itself makes a bump of up to this share of it.
 _LEAST_SHARE = 0.12
+#: A wave that noise hid at the loudest level can still be named within this many levels.
+_NAMING_LEVELS = 3
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def _candidates(
             # The start of a fall is no peak unless the trace has risen to it.
             foot = max(foot, top - reach)
             rise = (trace[top] - trace[foot:top].min()) / _spread(noise, top - foot)
-            clarity.append(min(fall / _spread(noise, bottom - top), 2 * rise))
+            clarity.append(min(fall / _spread(noise, bottom - top), 3 * rise))
         foot = turn
     return peaks, np.array(clarity)
 
@@ -136,6 +138,9 @@ def follow_waves(
                 worth = preset.sizes[wave] * falls / falls.max() + 0.1
                 gains[wave] = fits * worth / (1 + ((delays - most / 3) / (slack + most / 3)) ** 2)
             named = _best_order(gains)[1]
+            if place < _NAMING_LEVELS:
+                afresh = _name_waves(peaks, clarity, preset)
+                named = afresh if named and named.items() < afresh.items() else named
         seen |= {wave: (peaks[at].latency_ms, level, place) for wave, at in named.items()}
         found.append({WAVES[wave]: peaks[at] for wave, at in sorted(named.items())})
     return found

@@ -9,6 +9,7 @@ import numpy as np
 
 from casebases.outcomes import STATUSES, Outcomes
 from casebases.table import Table
+from cbr.explain.explanation import Explanation
 from cbr.retrieve.index import Index
 from cbr.retrieve.scan import Floats, Probes, pair_costs
 from cbr.reuse.prediction import Prediction
@@ -89,6 +90,13 @@ class Answer:
     notes: list[str]
     _query: Callable[[], Table] = field(repr=False, compare=False)
     _contrast: Callable[[], Match | None] = field(repr=False, compare=False)
+    _explain: Callable[[], Explanation] = field(repr=False, compare=False)
+    #: Present when the query asked for it.
+    explanation: Explanation | None = field(default=None, repr=False)
+
+    def explain(self) -> Explanation:
+        """What decides the prediction, and whether it survives measurement noise."""
+        return self.explanation or self._explain()
 
     @cached_property
     def query(self) -> Table:
@@ -103,6 +111,7 @@ class Answer:
     def to_dict(self, shares: bool = True) -> dict[str, Any]:
         plain = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
         cases = [case.to_dict(shares) for case in self.cases]
+        plain |= {"explanation": self.explanation.to_dict()} if self.explanation else {}
         return plain | {"cases": cases, "prediction": self.prediction.to_dict()}
 
 

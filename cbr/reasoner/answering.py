@@ -1,7 +1,7 @@
 """From queries to answers: retrieve, then reuse."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
 from casebases.table import Table
+from cbr.explain.explanation import Explanation
 from cbr.reasoner.answer import Answer, Match, describe_matches
 from cbr.reasoner.view import View
 from cbr.retrieve.scan import asked_weight
@@ -31,6 +32,7 @@ class Request:
     allowed: NDArray[np.bool_]
     reuse: Any = "cbr"
     fit_on: Literal["base", "retrieved"] = "base"
+    explain: bool = False
 
     def __post_init__(self) -> None:
         if self.k < 1:
@@ -42,7 +44,8 @@ def answers(
 ) -> Iterator[Answer]:
     """An answer for each query, in order. `own` and `notes` have an entry for each."""
     for part, batch in view.index.batches(queries):
-        yield from _batch(view, request, batch, own[part], notes[part])
+        for answer in _batch(view, request, batch, own[part], notes[part]):
+            yield replace(answer, explanation=answer.explain()) if request.explain else answer
 
 
 def _batch(
@@ -75,7 +78,17 @@ def _batch(
             notes=notes[query] + ["No case passes the filter."] * (not allowed.any()),
             _query=partial(queries.take, [query]),
             _contrast=partial(_contrast, question, query, prediction),
+            _explain=partial(_explain, request, question, query, prediction),
         )
+
+
+def _explain(
+    request: Request, question: Question | None, query: int, prediction: Prediction
+) -> Explanation:
+    from cbr.explain.patient import explain_prediction
+
+    reuse = partial(predict_with, reuse=request.reuse, on=request.fit_on)
+    return explain_prediction(question, query, prediction, reuse)
 
 
 def _contrast(question: Question | None, query: int, prediction: Prediction) -> Match | None:

@@ -61,6 +61,7 @@ class Reasoner(CaseBase):
         outcome: str | None = None,
         reuse: Any = "cbr",
         fit_on: Literal["base", "retrieved"] = "base",
+        explain: bool = False,
     ) -> Answer:
         """Answer for a patient's values, for a stored `case`, or for that case with other values.
 
@@ -79,7 +80,7 @@ class Reasoner(CaseBase):
         features = (a.name for a in table.schema.features if a.name in queries.columns)
         if not any(queries[name].known[0] for name in features):
             raise CaseBaseError(" ".join([*notes, "Give a value to match on, as NAME=VALUE."]))
-        request = Request(k, self.select(where, table), reuse, fit_on)
+        request = Request(k, self.select(where, table), reuse, fit_on, explain)
         return next(answers(view, request, queries, own, [notes]))
 
     def query_many(
@@ -91,11 +92,12 @@ class Reasoner(CaseBase):
         outcome: str | None = None,
         reuse: Any = "cbr",
         fit_on: Literal["base", "retrieved"] = "base",
+        explain: bool = False,
     ) -> Iterator[Answer]:
         """Answer for each row of a file or a DataFrame, in order."""
         view = self.view(outcome)
         table = view.index.table
         queries = read_queries(as_raw(source), table, folder_of(source))
-        request = Request(k, self.select(where, table), reuse, fit_on)
+        request = Request(k, self.select(where, table), reuse, fit_on, explain)
         notes = query_notes(queries, view.index, typed=False)
         return answers(view, request, queries, own_groups(queries, table), notes)

@@ -26,6 +26,9 @@ def query(
     on_retrieved: Annotated[
         bool, typer.Option("--on-retrieved", help="Fit that method on the k cases alone.")
     ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say what decides it, and if it survives noise.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the most similar cases, and what happened to them."""
@@ -38,10 +41,10 @@ def query(
     options: dict[str, Any] = {"where": where, "outcome": outcome, "reuse": reuse, "fit_on": fit_on}
     with cbr.Reasoner.open(base) as reasoner:
         if file:
-            answers = reasoner.query_many(file, k, **options)
+            answers = reasoner.query_many(file, k, explain=explain, **options)
         else:
             given = named_values(values)
-            answers = iter([reasoner.query(given, k, case=case, **options)])
+            answers = iter([reasoner.query(given, k, case=case, explain=explain, **options)])
         for number, answer in enumerate(answers, 1):
             if as_json:
                 show_json(answer.to_dict())

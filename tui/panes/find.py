@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, Select, Static
 
+from cbr.explain.explanation import Explanation
 from cbr.ingest.sentence.reader import read_sentence
 from cbr.reasoner.answer import Answer
 from cbr.reasoner.entry import Entry
@@ -16,9 +17,11 @@ from tui.output import plain
 from tui.panes.pane import Pane
 from tui.screens.ask import Ask, Prompt
 from tui.screens.outcome import outcome_prompts
+from tui.views.explanation import explanation_view
 from tui.widgets.answer_panel import AnswerPanel
 from tui.widgets.form import PatientForm
 
+_PAUSE = 0.5
 _WELCOME = (
     "Type what you know of the patient into the form, or describe them in the line above. "
     "The most similar past cases appear here as you type.\n\nTo start from a stored case, press F3."
@@ -132,11 +135,26 @@ class FindPane(Pane):
                 asked = f"Case {case}, without its patient's own records."
                 warnings.append(_WHAT_IF.format(case, ", ".join(changed)) if changed else asked)
             self.panel.show(answer, warnings)
+            self._explain(answer)
 
         # The old answer would pass for the new one while a slow method is fitted.
         if options["reuse"] != "cbr":
             self.panel.say(plain(f"Asking {options['reuse']} …"))
         self.background("answer", ask, show, failed=lambda why: self.panel.say(plain(f"✗ {why}")))
+
+    def _explain(self, answer: Answer) -> None:
+        """It takes longer than the answer, so it waits for a pause in the typing."""
+
+        def show(explanation: Explanation) -> None:
+            if self.panel.answer is answer:
+                schema = answer.query.schema
+                self.panel.explain(explanation_view(explanation, schema, answer.outcome_name))
+
+        def start() -> None:
+            if self.panel.answer is answer and answer.prediction.outcome is not None:
+                self.background("explain", lambda _: answer.explain(), show)
+
+        self.set_timer(_PAUSE, start)
 
     def load_case(self, case_id: str) -> None:
         def fill(values: dict[str, str]) -> None:

@@ -5,6 +5,7 @@ from rich.text import Text
 
 from cbr.reasoner.answer import Answer, Match
 from tui.output import grid, plain
+from tui.views.explanation import explanation_view
 from tui.views.prediction import outcome_text, prediction_view
 
 SIMULATED = "SIMULATED DATA: no real patients"
@@ -96,5 +97,8 @@ def answer_view(answer: Answer, width: int = 160) -> RenderableType:
         parts += [cases_view(answer), "", shares_view(answer, max(1, (width - 40) // 18)), ""]
     if answer.outcome_name:
         parts += [prediction_view(answer.prediction, answer.query.schema[answer.outcome_name]), ""]
+    if answer.explanation:
+        schema = answer.query.schema
+        parts += [explanation_view(answer.explanation, schema, answer.outcome_name), ""]
     parts += [plain(contrast_line(answer))] if answer.contrast else []
     return Group(*parts, *(plain(note, "dim") for note in footnotes(answer)))

@@ -24,6 +24,8 @@ KEPT_SIDE = 1024
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".heic", ".heif", ".dcm"}
 )
+#: Added to 0xRRGGBB, to tell a mask's colour from a number.
+COLOUR = 1 << 24
 _FORMATS = ["JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF"]
 _HEIF_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _EXIF_TIME = "%Y:%m:%d %H:%M:%S"
@@ -105,7 +107,7 @@ def read_photo(path: str | Path) -> Photo:
 
 
 def read_mask(path: str | Path) -> tuple[NDArray[np.int32], dict[int, int]]:
-    """Each pixel's value, and a palette's colours by index. A colour is 0x1RRGGBB."""
+    """Each pixel's value, and a palette's colours by index."""
     with _opened(Path(path)) as opened:
         if opened.format == "JPEG":
             raise CaseBaseError(f"{path} is a JPEG, which blurs a mask's values; save it as PNG.")
@@ -120,7 +122,7 @@ def read_mask(path: str | Path) -> tuple[NDArray[np.int32], dict[int, int]]:
 
 def _colour_codes(colours: NDArray[Any]) -> NDArray[np.int32]:
     red, green, blue = (colours[..., channel].astype(np.int32) for channel in range(3))
-    codes: NDArray[np.int32] = 1 << 24 | red << 16 | green << 8 | blue
+    codes: NDArray[np.int32] = COLOUR | red << 16 | green << 8 | blue
     return codes
 
 

@@ -14,13 +14,14 @@ MODEL = "facebook/dinov2-small"
 _PATCH = 14
 #: Patches along the longer side: one to a cell, up to this many.
 _MOST_PATCHES = 40
-#: The middle layers keep the edges that the last one loses.
-_LAYERS = (4, 8, 12)
+#: The middle layer keeps the edges that the last one loses.
+_LAYERS = (8, 12)
 _MEAN, _SPREAD = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)
 
 
 @cache
-def _network() -> Any:
+def network() -> Any:
+    """Downloaded on first use."""
     require_extra("torch", "vision")
     transformers = require_extra("transformers", "vision")
     transformers.logging.disable_progress_bar()
@@ -35,13 +36,13 @@ def _network() -> Any:
 
 def patch_features(pixels: Pixels, grid: tuple[int, int]) -> NDArray[np.float16]:
     """[row, column, feature] over the whole image, on a grid no finer than `grid`."""
-    network, torch = _network(), require_extra("torch", "vision")
+    model, torch = network(), require_extra("torch", "vision")
     rows, columns = (max(round(n * min(_MOST_PATCHES / max(grid), 1)), 1) for n in grid)
     image = Image.fromarray(pixels).resize((columns * _PATCH, rows * _PATCH))
     batch = torch.from_numpy((np.asarray(image) - _MEAN) / _SPREAD).permute(2, 0, 1)[None]
     is_quick = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=is_quick):
-        states = network(batch, output_hidden_states=True).hidden_states
-        layers = [network.layernorm(states[layer])[0, 1:] for layer in _LAYERS]
+        states = model(batch, output_hidden_states=True).hidden_states
+        layers = [model.layernorm(states[layer])[0, 1:] for layer in _LAYERS]
     features: NDArray[np.float16] = torch.cat(layers, 1).half().numpy()
     return features.reshape(rows, columns, -1)

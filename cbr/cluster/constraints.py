@@ -22,12 +22,14 @@ class Constraint:
     first: str
     second: str
     must: bool
-    #: 1 is hard. Below that, it is the chance that the statement is right.
+    #: 1 is hard; near 0 is no better than a guess.
     confidence: float = 1.0
     reason: str = ""
     #: When left empty, those of the change that stores it.
     author: str = ""
     time: str = ""
+    #: "labels" or "ontology" for one that was derived; empty for one that was stated.
+    origin: str = ""
 
     @property
     def kind(self) -> str:
@@ -55,10 +57,12 @@ def _stored(store: Store, table: Table) -> list[tuple[int, int, dict[str, Any]]]
     return [(a, b, meta) for (a, b), meta in zip(pairs, listed, strict=True) if min(a, b) >= 0]
 
 
-def load_links(store: Store, table: Table) -> Links:
+def load_links(store: Store, table: Table, origin: str | None = None) -> Links:
     """The stored constraints of which both cases are in `table`, in its positions."""
     return Links.of(
-        (a, b, meta["must"], meta["confidence"]) for a, b, meta in _stored(store, table)
+        (a, b, meta["must"], meta["confidence"])
+        for a, b, meta in _stored(store, table)
+        if origin in (None, meta["origin"])
     )
 
 
@@ -91,6 +95,7 @@ def add_constraints(
                 "must": bool(constraint.must),
                 "confidence": checked_confidence(constraint.confidence),
             }
+            meta["origin"] = constraint.origin
             old = held[key][2] if key in held else None
             meta["reason"] = constraint.reason or (
                 old["reason"] if old and old["must"] == meta["must"] else ""

@@ -64,6 +64,11 @@ class Links:
         """The positions that any link touches, in order."""
         return np.union1d(self.first, self.second)
 
+    def together(self, doubt: float) -> NDArray[np.float64]:
+        """For each link, the chance that its cases share a cluster, with at least some `doubt`."""
+        sure = (1 + self.confidence) / 2 - doubt * self.confidence
+        return np.where(self.must, sure, 1 - sure)
+
     def only(self, chosen: Any) -> "Links":
         """Some of the links."""
         return Links(*(array[chosen] for array in vars(self).values()))

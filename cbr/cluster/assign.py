@@ -83,7 +83,7 @@ class Blocks:
         for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
             losses = believed[np.arange(self.count), labels] - believed[:, empty]
             labels[np.where(np.bincount(labels)[labels] > 1, losses, np.inf).argmin()] = empty
-        return labels[self.of]
+        return np.asarray(labels[self.of])
 
     def _part(self, sums: Floats, believed: Floats, labels: Ints, search: Search) -> None:
         """Relabel each connected set of blocks in which a cannot-link is broken."""

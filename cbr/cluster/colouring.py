@@ -170,7 +170,7 @@ def can_colour(graph: Graph, k: int, steps: int) -> bool:
     """Whether a colouring is found within some steps."""
     core = _core(graph, list(graph), k)[0]
     try:
-        return Search(k, steps).backtrack(core, dict.fromkeys(core, list(range(k)))) is not None
+        return Search(k, steps).backtrack(core, {n: list(range(k)) for n in core}) is not None
     except OutOfSteps:
         return False
 

@@ -55,7 +55,7 @@ class Grouping:
 
     def predict(self, points: Points, outliers: bool = True) -> Ints:
         """The clusters of new cases. One with nothing known is an outlier."""
-        labels = self.rule.scores(points).argmax(axis=1)
+        labels: Ints = self.rule.scores(points).argmax(axis=1)
         if not outliers:
             return labels
         far = self.own_distances(points, labels) > self.fences[labels]
@@ -119,15 +119,20 @@ def _fresh_runs(
     points: Points, some: Ints, free: Mask, k: int, settings: Settings, random: np.random.Generator
 ) -> tuple[Ints, list[Run]]:
     """The best runs of k-means, and the cases that they are of: strays may have no centre."""
+    pool = some
     for tries_left in range(_TRIMS, -1, -1):
         runs = kmeans.restarts(points.take(some), k, settings.restarts, random)
         if settings.fence is None or not tries_left:
             break
-        strays = kmeans.strays(points.take(some), runs[0], settings.fence) & free[some]
+        strays = kmeans.strays(points.take(some), runs[0], settings.fence)
         if not strays.any() or (~strays).sum() < 2 * k:
             break
         some = some[~strays]
-    return some, runs[:_STARTS]
+    kept = np.union1d(some, pool[~free[pool]])
+    if len(kept) > len(some):  # A constrained stray stays, with its nearest centre.
+        nearest = [kmeans.distances(points.take(kept), run.centres).argmin(1) for run in runs]
+        runs = [run._replace(labels=labels) for run, labels in zip(runs, nearest, strict=True)]
+    return kept, runs[:_STARTS]
 
 
 def _learned_rule(learner: Learner, runs: list[Run], random: np.random.Generator) -> Rule:
@@ -151,7 +156,7 @@ def _trimmed(
             break
         some, centres = inside, kmeans.settle(points.take(inside), centres).centres
     # In units of the clusters' own variance, the scores are log-chances.
-    spread = np.mean(grouping.own_distances(points, grouping.labels)[inside] ** 2)
+    spread = float(np.mean(grouping.own_distances(points, grouping.labels)[inside] ** 2))
     return replace(grouping, rule=grouping.rule.times(len(points.parts) / max(spread, 1e-6)))
 
 
@@ -170,15 +175,19 @@ def with_outliers(
     grouping = Grouping(labels, rule, kmeans.centres_of(points, labels, k), np.full(k, np.inf))
     if fence is None:
         return grouping
-    for _ in range(2):
-        own = grouping.own_distances(points, labels)
-        fences = kmeans.fences(own, labels, k, fence)
-        kept = np.where(free & (blank | (own > fences[labels])), -1, labels)
-        emptied = np.bincount(kept + 1, minlength=k + 1)[1:] == 0
-        kept = np.where(emptied[labels], labels, kept)
-        last, grouping = grouping, Grouping(kept, rule, kmeans.centres_of(points, kept, k), fences)
-    # The centres that the fences were measured from, so that `predict` agrees.
-    return replace(grouping, centres=last.centres)
+    own = grouping.own_distances(points, labels)
+    near = _without(labels, own > kmeans.fences(own, labels, k, fence)[labels], k)
+    grouping = replace(grouping, centres=kmeans.centres_of(points, near, k))
+    own = grouping.own_distances(points, labels)
+    fences = kmeans.fences(own, labels, k, fence)
+    kept = _without(labels, free & (blank | (own > fences[labels])), k)
+    return replace(grouping, labels=kept, fences=fences)
+
+
+def _without(labels: Ints, far: Mask, k: int) -> Ints:
+    """With -1 for the `far` cases, unless that would empty their cluster."""
+    emptied = np.bincount(labels[~far], minlength=k) == 0
+    return np.where(far & ~emptied[labels], -1, labels)
 
 
 def overlaps(labels: Ints, others: Ints, k: int) -> Ints:

@@ -31,7 +31,7 @@ def distances(points: Any, centre: Any, out: Any) -> None:
 
 
 @kernel
-def means(points: Any, labels: Any, first: int, centres: Any) -> None:
+def means(points: Any, labels: Any, first: Any, centres: Any) -> None:
     """Write the means of the known values. `labels` starts at the case `first`; -1 is in none."""
     numbers, codes, parts = points.numbers, points.codes, points.parts
     known = np.zeros(centres.shape)

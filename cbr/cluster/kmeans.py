@@ -49,7 +49,7 @@ def distances(points: Points, centres: Floats) -> Floats:
     return np.sqrt(squares.T)
 
 
-def _fence(values: Floats, reach: float) -> float:
+def fence(values: Floats, reach: float) -> float:
     ordered = np.sort(values)
     places = np.array([0.25, 0.75]) * (len(ordered) - 1)
     first, third = np.interp(places, np.arange(len(ordered)), ordered).tolist()
@@ -63,9 +63,9 @@ def fences(own: Floats, labels: Ints, k: int, reach: float) -> Floats:
     It is `reach` interquartile ranges above the third quartile of all the cases' `own` distances,
     or of the cluster's if that is further: a broad cluster beside a tight one is not all outliers.
     """
-    limits = np.full(k, _fence(own, reach))
+    limits = np.full(k, fence(own, reach))
     for label in np.flatnonzero(np.bincount(labels, minlength=k) >= _FEWEST_FOR_QUARTILES):
-        limits[label] = max(limits[label], _fence(own[labels == label], reach))
+        limits[label] = max(limits[label], fence(own[labels == label], reach))
     return limits
 
 
@@ -78,4 +78,4 @@ def strays(points: Points, run: Run, reach: float) -> Mask:
     if few.all() or not few.any():
         return np.zeros_like(few)
     away = distances(points, run.centres[~tiny]).min(axis=1)
-    return few & (away > _fence(away[~few], reach))
+    return np.where(few, away > fence(away[~few], reach), False)

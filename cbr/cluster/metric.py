@@ -8,7 +8,7 @@ cases that no constraint touches.
 import numpy as np
 
 from cbr.cluster import kernels
-from cbr.cluster.kmeans import restarts
+from cbr.cluster.kmeans import fence, restarts
 from cbr.cluster.links import Ints, Links
 from cbr.cluster.rule import Rule, chances
 from cbr.cluster.space import Points
@@ -19,6 +19,7 @@ _ROUNDS, _SWEEPS, _MOST_STEPS = 4, 4, 40
 _HALFWAY = 2
 #: The chance that a constraint has a reason that the records do not show.
 _EXCEPTIONS = 0.01
+_WILD = 3.0
 _PENALTY, _BIAS_PENALTY = 2.0, 0.2
 
 
@@ -35,6 +36,9 @@ class Learner:
     def __init__(self, points: Points, links: Links, k: int) -> None:
         self.points, self.links, self.k = points, links, k
         self.dense, self.gaps = points.dense(), points.gaps.astype(np.float64)
+        # One wild case would otherwise decide the covariance: draw it in to the others.
+        lengths = np.linalg.norm(self.dense, axis=1, keepdims=True)
+        self.dense /= np.maximum(lengths / fence(lengths[:, 0], _WILD), 1)
         self.total = self.dense.T @ self.dense / points.size
         self.ends = np.column_stack([links.first, links.second]).ravel()
         self.evidence = float(links.confidence.sum())

@@ -6,13 +6,13 @@ import numpy as np
 
 from casebases.errors import CaseBaseError
 from cbr.cluster.assign import Blocks, Infeasible, Undecided
-from cbr.cluster.fit import Grouping, Settings, fit, overlaps, sample
+from cbr.cluster.fit import SAMPLE_CASES, Grouping, Settings, fit, overlaps, sample
 from cbr.cluster.links import Ints, Links, Namer
 from cbr.cluster.space import Points
 from cbr.progress import Progress, silent
 from cbr.similarity.comparers import Floats
 
-#: Silhouettes are quadratic, and stability needs many fits, so both work on a sample.
+#: Silhouettes are quadratic, so they are of a sample.
 MOST_CASES = 2_000
 MOST_CLUSTERS = 10
 _RESAMPLES, _KEPT = 10, 0.8
@@ -28,8 +28,8 @@ class Indices:
     calinski_harabasz: float
 
 
-def few(size: int, links: Links, seed: int) -> Ints:
-    return sample(size, links, MOST_CASES, np.random.default_rng(seed))
+def few(size: int) -> Ints:
+    return sample(size, Links.of(), MOST_CASES, np.random.default_rng(0))
 
 
 def silhouettes(dense: Floats, labels: Ints) -> Floats:
@@ -53,9 +53,8 @@ def compare_counts(
     """The indices for each k, from 2 to `most`, with which the constraints can be met."""
     from sklearn.metrics import calinski_harabasz_score, davies_bouldin_score
 
-    blocks, some = Blocks(links, points.size, name), few(points.size, links, settings.seed)
-    few_points, few_links = points.take(some), links.take(some)
-    dense, found = few_points.dense(), []
+    blocks, some = Blocks(links, points.size, name), few(points.size)
+    dense, found = points.take(some).dense(), list[Indices]()
     # With nearly as many clusters as cases, every index is at its best and says nothing.
     top = min(most, blocks.count, max(2, int(len(some) ** 0.5)), len(some) - 1)
     refusal = CaseBaseError(
@@ -66,13 +65,12 @@ def compare_counts(
             break
         progress("Choosing k", k - 2, top - 1)
         try:
-            blocks.assign(np.zeros((points.size, k)), settings.steps)
-            labels = fit(few_points, few_links, k, settings).labels
+            labels = fit(points, links, k, settings, name=name).labels[some]
         except (Infeasible, Undecided) as error:
             refusal = error
             continue
         inside = dense[labels >= 0], labels[labels >= 0]
-        if len(inside[1]) > k:
+        if 1 < len(np.unique(inside[1])) < len(inside[1]):
             width = float(np.nanmean(silhouettes(dense, labels)))
             others = davies_bouldin_score(*inside), calinski_harabasz_score(*inside)
             found.append(Indices(k, width, *map(float, others)))
@@ -85,7 +83,8 @@ def best_count(indices: list[Indices]) -> int:
     """The k that most of the indices put first; failing that, the best by mean rank."""
     merits = [(i.silhouette, -i.davies_bouldin, i.calinski_harabasz) for i in indices]
     ranks = np.argsort(-np.array(merits), axis=0, kind="stable").argsort(axis=0)
-    return indices[np.lexsort((ranks[:, 0], ranks.sum(axis=1), (ranks == 0).sum(axis=1) < 2))[0]].k
+    order = np.lexsort((ranks[:, 0], ranks.sum(axis=1), (ranks == 0).sum(axis=1) < 2))
+    return indices[int(order[0])].k
 
 
 def stability(
@@ -96,10 +95,11 @@ def stability(
     progress: Progress = silent,
 ) -> Floats:
     """Each cluster's mean Jaccard overlap with its best match, when 80% are clustered afresh."""
-    pool, random = few(points.size, links, settings.seed), np.random.default_rng(settings.seed)
+    random = np.random.default_rng(settings.seed)
     k, totals, counts = grouping.k, np.zeros(grouping.k), np.zeros(grouping.k)
     for turn in range(_RESAMPLES):
         progress("Measuring stability", turn, _RESAMPLES)
+        pool = sample(points.size, links, SAMPLE_CASES, random)
         some = np.sort(random.choice(pool, max(k, round(_KEPT * len(pool))), replace=False))
         afresh = replace(settings, seed=settings.seed + 1 + turn)
         try:

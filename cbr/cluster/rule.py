@@ -23,7 +23,7 @@ class Rule(NamedTuple):
     def nearest(cls, points: Points, centres: Floats, spread: Floats | None = None) -> "Rule":
         """Nearest centre, in the metric of the covariance `spread`; without one, in the plain."""
         offsets = (centres - points.means).T
-        weights = offsets if spread is None else np.linalg.solve(spread, offsets)
+        weights: np.ndarray = offsets if spread is None else np.linalg.solve(spread, offsets)
         halves = points.by_part(weights * offsets) / 2
         return cls(weights, halves, -halves.sum(axis=0))
 

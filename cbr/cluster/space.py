@@ -111,4 +111,4 @@ def _stretch(comparer: Comparer, vectors: Floats) -> float:
         is_flag = low < high and ((known == low) | (known == high)).all()
         # Two values are a category by another name, and a mismatch of indicators is √2 long.
         return float(2**0.5 / (high - low)) if is_flag else _RANGE
-    return float(np.nansum(known.var(axis=0)) or 1) ** -0.5
+    return float(1 / np.sqrt(np.nansum(known.var(axis=0)) or 1))

@@ -64,7 +64,8 @@ class ConstrainedClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
         settings = Settings(self.n_init, self.outlier_fence, self.max_steps, int(seed))
         space = Space(self._fit_table(X))
         size = space.points.size
-        links = Links.from_pairs(*(() if p is None else p for p in (must_link, cannot_link)), size)
+        must, cannot = (() if pairs is None else pairs for pairs in (must_link, cannot_link))
+        links = Links.from_pairs(must, cannot, size)
         last = getattr(self, "labels_", None)
         start = last if self.warm_start and last is not None and len(last) == size else None
         if k is None and start is not None:

@@ -50,7 +50,7 @@ def selection_view(
     )
 
 
-def _listed(values: Sequence[object]) -> str:
+def listed(values: Sequence[object]) -> str:
     more = f" and {len(values) - _MOST_LISTED:,} more" if len(values) > _MOST_LISTED else ""
     return ", ".join(map(to_text, values[:_MOST_LISTED])) + more
 
@@ -64,7 +64,7 @@ def upkeep_view(found: Upkeep) -> RenderableType:
         )
     ]
     if groups := found.duplicates[:_MOST_LISTED]:
-        rows = [(_listed(g.ids), _listed(g.outcomes), "yes" * g.same_patient) for g in groups]
+        rows = [(listed(g.ids), listed(g.outcomes), "yes" * g.same_patient) for g in groups]
         parts.append(grid(("Cases", "Outcomes", "One patient"), rows))
     if found.outcome is None:
         return Group(*parts, plain("Without known outcomes, only duplicates can be found."))
@@ -81,7 +81,7 @@ def upkeep_view(found: Upkeep) -> RenderableType:
                 to_text(c.expected),
                 f"{c.against:.0%}",
                 f"{c.similarity:.2f}",
-                _listed(c.neighbours),
+                listed(c.neighbours),
             )
             for c in cases
         ]
@@ -91,7 +91,7 @@ def upkeep_view(found: Upkeep) -> RenderableType:
         "",
         plain(f"Not needed by the nearest-case rule: {len(found.redundant):,} {among}", "bold"),
     ]
-    parts += [plain(_listed(found.redundant)), ""]
+    parts += [plain(listed(found.redundant)), ""]
     if found.examined < found.cases:
         parts.append(
             plain(f"These are a sample of {found.cases:,} cases; --all examines every one.")

@@ -1,9 +1,13 @@
+from .cluster.assign import Infeasible as Infeasible
+from .cluster.assign import Undecided as Undecided
+from .cluster.links import Contradiction as Contradiction
 from .demo.clinic import create_demo as create_demo
 from .errors import USER_ERRORS as USER_ERRORS
 from .errors import CaseBaseError as CaseBaseError
 from .estimators.c45 import C45Classifier as C45Classifier
 from .estimators.cases import CaseClassifier as CaseClassifier
 from .estimators.cases import CaseRegressor as CaseRegressor
+from .estimators.clustering import ConstrainedClustering as ConstrainedClustering
 from .estimators.imputers import AutoAssociatorImputer as AutoAssociatorImputer
 from .estimators.imputers import CaseImputer as CaseImputer
 from .estimators.imputers import EMImputer as EMImputer
@@ -27,6 +31,8 @@ from .ingest.importing import import_cases as import_cases
 from .reasoner.answer import Answer as Answer
 from .reasoner.answer import Match as Match
 from .reasoner.casebase import CaseBase as CaseBase
+from .reasoner.clusters import Clusters as Clusters
+from .reasoner.constraints import Constraints as Constraints
 from .reasoner.curation import doubtful_cases as doubtful_cases
 from .reasoner.curation import rank_attributes as rank_attributes
 from .reasoner.curation import select_attributes as select_attributes
@@ -35,3 +41,8 @@ from .reuse.methods.protocol import Method as Method
 from .reuse.methods.registry import make_method as make_method
 from .reuse.methods.registry import method_names as method_names
 from .reuse.prediction import Prediction as Prediction
+from .wound.assessment import Assessment as Assessment
+from .wound.healing import Healing as Healing
+from .wound.size import marker_scale as marker_scale
+from .wound.size import ruler_scale as ruler_scale
+from .wound.wounds import Wounds as Wounds

@@ -13,8 +13,9 @@ from textual.worker import Worker
 import cbr
 from cbr.progress import Progress
 from tui.output import printable
+from tui.panes import PANES
 from tui.screens.help import HelpScreen
-from tui.screens.main import PANES, MainScreen
+from tui.screens.main import MainScreen
 from tui.screens.start import StartScreen
 from tui.work import Working
 
@@ -102,8 +103,8 @@ class CaseApp(App[None], Working):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, MainScreen):
-            for name, pane in PANES.items():
-                yield SystemCommand(f"Go to {name}", pane.PURPOSE, lambda n=name: screen.show(n))
+            for name, (_, purpose) in PANES.items():
+                yield SystemCommand(f"Go to {name}", purpose, lambda n=name: screen.show(n))
             yield SystemCommand(
                 "Open", "Another base or file", lambda: self.push_screen(StartScreen())
             )

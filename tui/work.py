@@ -82,7 +82,11 @@ class Working(DOMNode):
         self.run_worker(run, group=group, exclusive=True, thread=True, exit_on_error=False)
 
     def commit(
-        self, work: Callable[[], Any], message: str, undo: Callable[[Any], object] | None = None
+        self,
+        work: Callable[[], Any],
+        message: str,
+        undo: Callable[[Any], object] | None = None,
+        then: Callable[[Any], object] | None = None,
     ) -> None:
         """Change the base. Nothing cancels it, and `undo`, given its result, takes it back."""
         host = self.host
@@ -91,6 +95,8 @@ class Working(DOMNode):
             if undo:
                 host.undo_stack.append((message, lambda: undo(result)))
             host.say(f"{message}{' Ctrl+Z undoes it.' if undo else ''}")
+            if then and self.is_attached:
+                then(result)
             host.look_for_changes()
 
         host.background(f"change {next(host.changes)}", lambda _: work(), done)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from casebases.errors import CaseBaseError
 from cbr.demo.records import SCHEMA, simulate_visits
+from cbr.demo.wounds import add_demo_wounds
 from cbr.ingest.importing import import_cases
 from cbr.progress import Progress, silent
 
@@ -16,4 +17,6 @@ def create_demo(path: str | Path, patients: int = 2000, progress: Progress = sil
     if Path(path).exists():
         raise CaseBaseError(f"{path} exists already; choose another name.")
     import_cases(path, simulate_visits(patients), schema=SCHEMA, progress=progress)
+    progress("Drawing simulated wounds", 1, 3)
+    add_demo_wounds(path)
     return Path(path)

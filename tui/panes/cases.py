@@ -15,7 +15,6 @@ from tui.widgets.case_list import CaseList
 
 
 class CasesPane(Pane):
-    PURPOSE = "Browse the cases, and pick one"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("f", "find", "Find similar", tooltip="Cases like the chosen one"),
         Binding("slash", "filter", "Filter"),

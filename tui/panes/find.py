@@ -19,6 +19,7 @@ from tui.screens.ask import Ask, Prompt
 from tui.screens.outcome import outcome_prompts
 from tui.views.explanation import explanation_view
 from tui.widgets.answer_panel import AnswerPanel
+from tui.widgets.chooser import Chooser
 from tui.widgets.form import PatientForm
 
 _PAUSE = 0.5
@@ -30,7 +31,6 @@ _WHAT_IF = "Case {} with other {}: this is how such patients fared, not the effe
 
 
 class FindPane(Pane):
-    PURPOSE = "Find the most similar past patients"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+g", "results", "Cases", tooltip="Go to the similar cases"),
         Binding("ctrl+n", "clear", "New", tooltip="Empty the form for a new patient"),
@@ -56,8 +56,8 @@ class FindPane(Pane):
             yield self.form
             with Vertical():
                 with Horizontal(id="choices"):
-                    yield Select([("", "")], id="outcome", allow_blank=False, compact=True)
-                    yield Select([("", "")], id="reuse", allow_blank=False, compact=True)
+                    yield Chooser("outcome")
+                    yield Chooser("reuse")
                     yield Input(placeholder="Filter: age >= 70", id="where", compact=True)
                 yield self.panel
 
@@ -70,14 +70,9 @@ class FindPane(Pane):
         outcomes = [(a.title, a.name) for a in entry.table.schema.with_role("outcome")]
         methods = [(f"by {name}", name) for name in entry.methods] if outcomes else []
         for name, choices in (("#outcome", outcomes), ("#reuse", methods)):
-            select = self.query_one(name, Select)
-            chosen, select.display = select.value, len(choices) > 1
-            with self.prevent(Select.Changed):
-                select.set_options(
-                    [(plain(shown), value) for shown, value in choices or [("", "")]]
-                )
-                if any(value == chosen for _, value in choices):
-                    select.value = chosen
+            chooser = self.query_one(name, Chooser)
+            chooser.offer(choices)
+            chooser.display = len(choices) > 1
         self._ask()
 
     @on(Input.Changed, "#sentence")
@@ -113,8 +108,8 @@ class FindPane(Pane):
         options: dict[str, Any] = {
             "case": case,
             "where": self.query_one("#where", Input).value.strip() or None,
-            "outcome": self.query_one("#outcome", Select).value or None,
-            "reuse": self.query_one("#reuse", Select).value or "cbr",
+            "outcome": self.query_one("#outcome", Chooser).chosen or None,
+            "reuse": self.query_one("#reuse", Chooser).chosen or "cbr",
         }
 
         def ask(_: object) -> tuple[Answer | None, dict[str, str]]:

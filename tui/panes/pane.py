@@ -1,16 +1,11 @@
 """What the tabs share."""
 
-from typing import ClassVar
-
 from textual.containers import Vertical
 
 from tui.work import Working
 
 
 class Pane(Vertical, Working):
-    #: One line for the command palette.
-    PURPOSE: ClassVar[str]
-
     def reload(self) -> None:
         """Called when it is first shown, and after the base has changed."""
 

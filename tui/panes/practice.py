@@ -14,7 +14,6 @@ from tui.widgets.answer_panel import AnswerPanel
 
 
 class PracticePane(Pane):
-    PURPOSE = "Call a hidden outcome, then see what happened"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("n", "next", "Next case")]
     can_focus = True
     #: None draws other cases each time.

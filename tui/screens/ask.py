@@ -11,7 +11,11 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label, Select, Static
 
+from casebases.errors import CaseBaseError
+from casebases.values import read_number
+from cbr.errors import USER_ERRORS
 from tui.output import plain, printable
+from tui.work import Working
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,13 @@ class Prompt:
     choices: Sequence[tuple[str, str]] = ()
 
 
-class Ask(ModalScreen[None]):
+def number_in(text: str) -> float:
+    if (number := read_number(text)) is None:
+        raise CaseBaseError(f"{text!r} is not a number.")
+    return number
+
+
+class Ask(ModalScreen[None], Working):
     """Calls `then` with the answers by key, unless it is cancelled."""
 
     AUTO_FOCUS = "Input, Select, Button"
@@ -60,5 +70,9 @@ class Ask(ModalScreen[None]):
     def _answer(self) -> None:
         fields = self.query(".answer").results()
         values = [str(f.value).strip() for f in fields if isinstance(f, Input | Select)]
+        host = self.host
         self.dismiss()
-        self.then({p.key: value for p, value in zip(self.prompts, values, strict=True)})
+        try:
+            self.then({p.key: value for p, value in zip(self.prompts, values, strict=True)})
+        except USER_ERRORS as error:
+            host.complain(str(error))

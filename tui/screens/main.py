@@ -1,5 +1,6 @@
 """The main screen: a tab for each job."""
 
+from importlib import import_module
 from typing import ClassVar
 
 from textual import on
@@ -10,19 +11,13 @@ from textual.screen import Screen
 from textual.widgets import ContentSwitcher, Footer, Static, Tab, Tabs
 
 from tui.output import plain
-from tui.panes.cases import CasesPane
+from tui.panes import PANES
 from tui.panes.find import FindPane
 from tui.panes.pane import Pane
-from tui.panes.practice import PracticePane
 from tui.widgets.status import Status
 from tui.work import Working
 
 _CAUTION = "Supports clinical judgement; not a certified medical device"
-PANES: dict[str, type[Pane]] = {
-    "Find": FindPane,
-    "Cases": CasesPane,
-    "Practice": PracticePane,
-}
 
 
 class MainScreen(Screen[None], Working):
@@ -61,7 +56,8 @@ class MainScreen(Screen[None], Working):
     async def _switch(self, event: Tabs.TabActivated) -> None:
         name, switcher = str(event.tab.id), self.query_one("#panes", ContentSwitcher)
         if name not in self._panes:
-            self._panes[name] = PANES[name]()
+            module, kind = PANES[name][0].split(".")
+            self._panes[name] = getattr(import_module(f"tui.panes.{module}"), kind)()
         pane = self._panes[name]
         if not pane.is_attached:
             await switcher.add_content(pane, id=f"pane-{name}")

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from casebases import limits
 from casebases.errors import CaseBaseError
-from casebases.items import Item
+from casebases.items import FEATURES, MEDIA, Item
 from casebases.raw import RawTable
-from casebases.schema import Schema
-from casebases.snapshot import load_table, parse_cases, save_snapshot
+from casebases.removed import FORMER, WHOLE_CASE, remember, whole_case
+from casebases.schema import MEDIA_KINDS, Schema
+from casebases.snapshot import compacted, decode_cells, load_table, parse_cases, save_snapshot
 from casebases.store import Store
-from casebases.table import Table
+from casebases.table import WITHHELD, Table
 from casebases.values import MISSING_SPELLINGS, code_key, match_key, to_text
 
 encode_cells = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -29,15 +31,18 @@ def find_row(store: Store, case_id: str | int) -> int:
 
 def cells_of(store: Store, row: int) -> dict[str, str]:
     """A case's cells as they were written."""
-    cells = json.loads(store.one("SELECT cells FROM cases WHERE row = ?", row))
-    return {**dict.fromkeys(store.schema.names, ""), **dict(zip(store.schema.names, cells))}  # noqa: B905
+    names, cells = store.schema.names, store.one("SELECT cells FROM cases WHERE row = ?", row)
+    return dict(zip(names, decode_cells(cells, len(names)), strict=True))
 
 
 def _checked(schema: Schema, values: Mapping[str, Any]) -> dict[str, str]:
     if not values:
         raise CaseBaseError("Give at least one NAME=VALUE.")
     Table.parse(RawTable.from_records([values]), schema)
-    return {schema[name].name: to_text(value) for name, value in values.items()}
+    cells = {schema[name].name: to_text(value) for name, value in values.items()}
+    for name, text in cells.items():
+        limits.check_cell(len(text), name)
+    return cells
 
 
 def retain(store: Store, values: Mapping[str, Any]) -> tuple[int, str]:
@@ -45,7 +50,7 @@ def retain(store: Store, values: Mapping[str, Any]) -> tuple[int, str]:
     with store.change("retain") as change:
         schema = store.schema
         cells = _checked(schema, values)
-        row = (store.one("SELECT seq FROM sqlite_sequence WHERE name = 'cases'") or 0) + 1
+        row = store.next_row
         case_id, key = str(row), None
         if id_name := schema.name_of("id"):
             if match_key(cells.get(id_name, "")) in MISSING_SPELLINGS:
@@ -69,7 +74,7 @@ def revise(store: Store, case_id: str | int, values: Mapping[str, Any]) -> dict[
         schema, row = store.schema, find_row(store, case_id)
         new, old = _checked(schema, values), cells_of(store, row)
         id_name = schema.name_of("id")
-        if id_name in new and match_key(new[id_name]) != match_key(old[id_name]):
+        if id_name in new and code_key(new[id_name]) != code_key(old[id_name]):
             raise CaseBaseError("A case's id cannot be changed; retain a new case instead.")
         store.db.execute(
             "UPDATE cases SET imported = coalesce(imported, cells), cells = ?, revision = ? "
@@ -78,21 +83,48 @@ def revise(store: Store, case_id: str | int, values: Mapping[str, Any]) -> dict[
         )
         change.cases += 1
         change.detail.update(row=row, columns=list(new))
+        if any(schema[name].kind in MEDIA_KINDS and old[name] for name in new):
+            drop_unused_media(store, load_table(store))
     return {name: old[name] for name in new}
 
 
 def delete(store: Store, rows: Iterable[int]) -> None:
-    """Remove cases, and every item that is about one of them."""
+    """Remove cases, their media, and every item that is about one of them."""
     listed = [int(row) for row in rows]
     with store.change("delete", rows=listed) as change:
-        table = load_table(store)
+        table, schema = load_table(store), store.schema
+        id_name = schema.name_of("id")
+        patient_name = schema.name_of("patient") or id_name
+        for row in listed:
+            cells = cells_of(store, row)
+            remember(store, FORMER, cells[patient_name] if patient_name else str(row))
+            if id_name:
+                remember(store, id_name, cells[id_name])
+            else:
+                last = store.one("SELECT coalesce(imported, cells) FROM cases WHERE row = ?", row)
+                cells = dict(zip(schema.names, json.loads(last), strict=False))
+                remember(store, WHOLE_CASE, whole_case(schema, cells))
         keys = [(row,) for row in listed]
         store.db.executemany(
             "DELETE FROM items WHERE key IN (SELECT item FROM item_cases WHERE row = ?)", keys
         )
         store.db.executemany("DELETE FROM cases WHERE row = ?", keys)
-        save_snapshot(store, table.take(~np.isin(table.rows, listed)))
+        left = compacted(table.take(~np.isin(table.rows, listed)))
+        save_snapshot(store, left)
+        drop_unused_media(store, left)
         change.cases += len(listed)
+
+
+def drop_unused_media(store: Store, table: Table) -> None:
+    """Remove the photos and recordings that no case in `table`, the whole base, names."""
+    held = store.all("SELECT DISTINCT name FROM items WHERE collection IN (?, ?)", MEDIA, FEATURES)
+    # In any column, since a schema may give a media column another kind for a while.
+    unused = {key for (key,) in held}
+    for column in table.columns.values() if unused else ():
+        unused.difference_update(column.compacted().levels)
+    for key in unused:
+        store.remove(MEDIA, key)
+        store.remove(FEATURES, key)
 
 
 def save_schema(store: Store, schema: Schema) -> None:
@@ -107,7 +139,7 @@ def apply_schema(store: Store, schema: Schema) -> Table:
             raise CaseBaseError("A schema keeps the base's columns, in their order.")
         save_schema(store, schema)
         table = parse_cases(store)
-        if schema.name_of("id") != old.name_of("id"):
+        if schema.with_role("id") != old.with_role("id"):
             keys = id_keys(table, RawTable({}, store.path.name, table.rows.tolist()))
             store.db.execute("UPDATE cases SET id = NULL")
             store.db.executemany(
@@ -122,12 +154,15 @@ def id_keys(table: Table, source: RawTable) -> Sequence[str | None]:
     if (name := table.schema.name_of("id")) is None:
         return [None] * len(table)
     column = table[name]
+    if len(table) and name not in table.columns:
+        raise CaseBaseError(f"{source.source} lacks {name}, the column that names each case.")
     if not column.known.all():
         raise CaseBaseError(f"{source.place(int(column.known.argmin()))}{name}: the id is missing.")
     if (column.counts > 1).any():
         position = int(np.flatnonzero(column.data == (column.counts > 1).argmax())[1])
+        value = WITHHELD if table.schema[name].is_private else repr(column.value(position))
         raise CaseBaseError(
-            f"{source.place(position)}{name}: the id {column.value(position)!r} occurs twice. "
+            f"{source.place(position)}{name}: the id {value} occurs twice. "
             "If it names the patient rather than the record, use --patient."
         )
     keys = list(column.code_of)

@@ -15,12 +15,11 @@ from casebases.numbers import plain_number, split_number
 from casebases.raw import RawColumn, RawTable
 from casebases.schema import Attribute
 from casebases.snapshot import read_raw
+from casebases.spreadsheets import as_text as as_text
 from casebases.store import Store
 from casebases.table import parse_column
 from casebases.values import MEMBER_JOIN, value_reader, write_value
 
-#: A cell that a spreadsheet could run, perhaps guarded already.
-FORMULA = re.compile(r"'*\s*[=+\-@].|'*[\t\r]", re.DOTALL)
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 _NOT_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -37,6 +36,15 @@ def export_cases(
 
         return write_archive(store, Path(path), identifiers=identifiers, overwrite=overwrite)
     with store.reading():
+        raw, schema = exported_cells(store, identifiers), store.schema
+    numbers = [a.name for a in schema if a.kind == "number"]
+    write_table(raw, path, overwrite=overwrite, numbers=numbers)
+    return len(raw)
+
+
+def exported_cells(store: Store, identifiers: bool = False) -> RawTable:
+    """Every case's cells as an export writes them."""
+    with store.reading():
         raw, schema = read_raw(store), store.schema
     columns = {}
     for attribute in schema:
@@ -46,9 +54,7 @@ def export_cases(
             columns[attribute.name] = replace(column, texts=texts)
         elif attribute.role == "patient":
             columns["patient_number"] = pseudonyms(attribute, raw)
-    numbers = [a.name for a in schema if a.kind == "number"]
-    write_table(RawTable(columns), path, overwrite=overwrite, numbers=numbers)
-    return len(raw)
+    return RawTable(columns)
 
 
 def pseudonyms(attribute: Attribute, raw: RawTable) -> RawColumn:
@@ -83,11 +89,6 @@ def write_table(
         raise CaseBaseError(f"Name the file for its format: {', '.join(_WRITERS)} or .zip.")
     with new_file(path, overwrite) as temporary:
         write(raw, temporary, name, numbers)
-
-
-def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running the cell as a formula. Importing undoes it."""
-    return f"'{cell}" if FORMULA.match(cell) and plain_number(cell) is None else cell
 
 
 def _converted(raw: RawTable, convert: Callable[[str, str], Any]) -> list[list[Any]]:

@@ -1,19 +1,37 @@
 """A schema for a new table: each column's kind, then its role."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from casebases.errors import CaseBaseError
-from casebases.infer_kinds import infer_kind, known_counts, name_words, named_like_code
+from casebases.identifiers import identifies
+from casebases.infer_kinds import as_category, guess_kind, known_counts, stated_kind
+from casebases.names import name_words, named_like_code
 from casebases.raw import RawColumn, RawTable
 from casebases.schema import Attribute, Role, Schema
-from casebases.values import read_number
+from casebases.values import code_key, read_number
 
-_PATIENT_WORDS = frozenset({"patient", "pat", "pt", "subject", "person", "participant", "mrn"})
-_KEY_WORDS = frozenset({"id", "nbr", "no", "num", "number", "code", "key"})
-_ROW_WORDS = frozenset({"row", "index", "case", "record", "unnamed", "seqn", "uuid"})
+_PATIENT = re.compile(
+    r"(unique|study|anon)?(patient|pat|pt|subject|usubj|subj|person|participant|mrn|p(?=id))"
+    r"(id|identifier|nbr|nr|no|num|number|code|key|name)*"
+)
+_ROW = re.compile(
+    r"(row|index|idx|case|record|rec|unnamed|seqn?|uuid|guid|serial|obs|column|s|sl|sr|study|entry"
+    r"|id|nbr|nr|no|num|number|code|key|names?)*"
+)
+#: An id of these is shared by many patients.
+_SHARED = re.compile(
+    r"hosp|site|cent(re|er)|clinic|ward|unit|practice|provider|doctor|physician|surgeon|gp|drug"
+    r"|diag|disease|procedure|concept|type|region|payer|item|device"
+)
+_RECORD_NUMBER = re.compile("mrn|record|nhs|chart|ssn|hosp")
 #: An integer outcome with more values than this is a quantity.
 _MOST_CLASSES = 10
+_LIKELY_ID = "likely an id, so not matched on"
+_IDENTIFIER = "identifies a person: not matched on, shown or exported"
 
 
 @dataclass(frozen=True)
@@ -26,74 +44,115 @@ class Inference:
 def infer_schema(raw: RawTable, roles: Mapping[str, Role] | None = None) -> Inference:
     """Decide each column. `roles` are the user's word, and are never overruled."""
     stated = dict(roles or {})
+    taken = set(stated.values())
+    own: dict[str, Role | None] = {
+        name: a.role if (a := raw.declared.get(name)) else raw.described.get(name, {}).get("role")
+        for name in raw.columns
+    }
+    has_patient = "patient" in taken or "patient" in own.values()
     attributes, checks = [], {}
-    has_patient = "patient" in stated.values()
-    has_outcome = "outcome" in stated.values()
     for name, column in raw.columns.items():
+        counts, said = known_counts(column), raw.described.get(name, {})
         attribute, checks[name] = (
-            (raw.declared[name], []) if name in raw.declared else infer_kind(name, column)
+            (raw.declared[name], []) if name in raw.declared else _described(name, counts, said)
         )
         role = stated.get(name, attribute.role)
-        if name not in stated and role == "outcome" and has_outcome:
-            role = "later"
-            checks[name] = ["the file's own outcome, so not matched on"]
-        elif name not in stated and role == "feature":
-            role, reason = _guess_role(attribute, column, has_patient)
+        if name not in stated and role in taken & {"outcome", "id", "patient", "time"}:
+            checks[name] = [f"the file's own {role}, so not matched on"]
+            role = "later" if role == "outcome" else "ignored"
+        elif name not in stated and role == "feature" and "role" not in said:
+            role, reason = _guess_role(attribute, counts, has_patient)
             has_patient |= role == "patient"
             checks[name] = [reason] if reason else checks[name]
-        if role in ("id", "patient") and name in stated:
+        if role in ("id", "patient", "identifier") and (name in stated or own[name] == role):
             checks[name] = []
-        attributes.append(with_role(attribute, role, column))
+        attribute = with_role(attribute, role, column, counts)
+        if attribute.identifying:
+            checks[name].append("identifies a person: left out of exports")
+        attributes.append(attribute)
     return Inference(Schema(tuple(attributes)), checks)
 
 
-def with_role(attribute: Attribute, role: Role, column: RawColumn) -> Attribute:
+def _described(
+    name: str, counts: Counter[str], said: dict[str, Any]
+) -> tuple[Attribute, list[str]]:
+    """What the file says of a column, and a guess at the rest."""
+    unknown = said.get("unknown", [])
+    if codes := set(map(code_key, unknown)):
+        counts = Counter({text: n for text, n in counts.items() if code_key(text) not in codes})
+    guess, checks = stated_kind(name, counts, said) if "kind" in said else guess_kind(name, counts)
+    return replace(replace(guess, **said), unknown=[*unknown, *guess.unknown]), checks
+
+
+def with_role(
+    attribute: Attribute, role: Role, column: RawColumn, counts: Counter[str] | None = None
+) -> Attribute:
     """The attribute in a role, with the kind that the role calls for."""
+    name, label = attribute.name, attribute.label
+    counts = known_counts(column) if counts is None else counts
+    if role == "identifier":
+        return Attribute(name, "category", role, label)
     if role in ("id", "patient"):
-        return Attribute(attribute.name, "category", role, attribute.label)
+        private = attribute.is_private or identifies(name, counts)
+        return Attribute(name, "category", role, label, identifying=private)
+    private = attribute.is_private and role in ("time", "ignored", "later")
+    attribute = replace(attribute, role=role, identifying=private)
     if role == "outcome" and attribute.kind == "number":
-        texts = set(known_counts(column)) - set(attribute.unknown)
-        numbers = {read_number(text) or 0.0 for text in texts}
-        if len(numbers) <= _MOST_CLASSES and all(number.is_integer() for number in numbers):
-            return replace(attribute, kind="category", role=role)
-    elif role == "outcome" and attribute.kind != "ordinal":
-        return replace(attribute, kind="category", role=role)
-    return replace(attribute, role=role)
+        numbers = {read_number(text) for text in counts.keys() - set(attribute.unknown)} - {None}
+        if 0 < len(numbers) <= _MOST_CLASSES and all((n or 0) % 1 == 0 for n in numbers):
+            # Beside numbered classes, a word such as "dead" is a class too.
+            unknown = [text for text in attribute.unknown if not text[:1].isalpha()]
+            return replace(attribute, kind="category", unknown=unknown)
+    elif role == "outcome" and attribute.kind not in ("ordinal", "category"):
+        return replace(as_category(name, counts), role=role, label=label)
+    return attribute
 
 
-def _guess_role(attribute: Attribute, column: RawColumn, has_patient: bool) -> tuple[Role, str]:
-    if attribute.kind not in ("number", "category"):
-        return "feature", ""
-    counts = known_counts(column)
-    words = set(name_words(attribute.name))
+def _guess_role(attribute: Attribute, counts: Counter[str], has_patient: bool) -> tuple[Role, str]:
+    joined = "".join(name_words(attribute.name))
     distinct, total = len(counts), counts.total()
-    is_key = named_like_code(attribute.name) and (
-        words & _KEY_WORDS or attribute.name.lower().endswith("id")
-    )
-    names_patient = (words & _PATIENT_WORDS and words <= _PATIENT_WORDS | _KEY_WORDS) or (
-        attribute.name.lower() in {f"{word}id" for word in _PATIENT_WORDS}
-    )
-    repeats = is_key and attribute.name.lower().endswith("id") and 50 < distinct > 0.2 * total
-    if (names_patient and distinct > 2) or (repeats and distinct < total):
-        if has_patient:
-            return "ignored", "likely an id, so not matched on"
+    is_private = attribute.kind not in ("image", "waveform") and identifies(attribute.name, counts)
+    if attribute.value_labels or not (is_private or attribute.kind in ("number", "category")):
+        return "feature", ""
+    is_whole = attribute.kind != "number" or all(text.isdecimal() for text in counts)
+    is_key = named_like_code(attribute.name) and joined.endswith(("id", "nbr"))
+    # PT alone is a clotting time, and PAT a test.
+    names_patient = _PATIENT.fullmatch(joined) and joined not in ("pt", "pat") and is_whole
+    if is_private:
+        # Two people may share a name, but not a record number.
+        names_patient = bool(_RECORD_NUMBER.search(joined)) and "name" not in joined
+    elif is_key and distinct < total and not _SHARED.search(joined):
+        names_patient = names_patient or distinct > max(0.2 * total, 2 if joined == "id" else 50)
+    if names_patient and distinct > 2 and not has_patient and (distinct < total or not is_private):
         return "patient", "likely the patient: their records are kept together"
-    if distinct == total > 1:
-        named = is_key or (words and words <= _ROW_WORDS | _KEY_WORDS) or not words
-        if (named and _is_whole(attribute, counts)) or (
-            total >= 20 and (attribute.kind == "category" or _counts_up(list(counts)))
-        ):
-            return "ignored", "likely an id, so not matched on; name it with --id"
+    if is_private:
+        return "identifier", _IDENTIFIER
+    if names_patient and distinct > 2:
+        return "ignored", _LIKELY_ID
+    if distinct > max(1, 0.95 * total) and is_whole:
+        # A name without a Latin letter says nothing, unless it is empty of letters altogether.
+        is_row = _ROW.fullmatch(joined) and (joined or not any(map(str.isalpha, attribute.name)))
+        is_row = is_row and (joined not in ("", "s") or _counts_up(counts))
+        is_opaque = attribute.kind == "category" and total >= 20
+        if is_key or is_row or is_opaque or (total >= 20 and _is_serial(joined, counts)):
+            return "ignored", f"{_LIKELY_ID}; name it with --id"
     return "feature", ""
 
 
-def _is_whole(attribute: Attribute, counts: Mapping[str, int]) -> bool:
-    return attribute.kind == "category" or all(text.isdecimal() for text in counts)
+def _counts_up(counts: Counter[str]) -> bool:
+    numbers = [int(text) for text in counts if text.isdecimal() and len(text) < 19]
+    return len(numbers) == len(counts) and max(numbers) - min(numbers) < 1.5 * len(numbers)
 
 
-def _counts_up(texts: list[str]) -> bool:
-    first = int(texts[0]) if texts[0].isdecimal() else -1
-    return first in (0, 1) and texts == [str(first + step) for step in range(len(texts))]
+def _is_serial(joined: str, counts: Counter[str]) -> bool:
+    """Whether whole numbers, all different, are a numbering rather than a measurement."""
+    if re.search("age|day|week|month|year|time|dose|score|count|level", joined):
+        return False
+    if len(counts) >= 200 and (
+        _counts_up(counts) or {len(text) for text in counts} <= {*range(8, 40)}
+    ):
+        return True
+    return any(list(counts) == [*map(str, range(n, n + len(counts)))] for n in (0, 1))
 
 
 def columns_between(names: list[str], span: str) -> list[str]:

@@ -3,21 +3,33 @@
 import math
 import re
 from collections import Counter
+from dataclasses import replace
+from typing import Any
 
+from casebases.dates import DAY_FIRST, MONTH_FIRST, readings
+from casebases.names import name_words, unit_in
+from casebases.names import named_like_code as named_like_code
+from casebases.numbers import Written, split_quantity, unit_key
 from casebases.raw import RawColumn
 from casebases.schema import Attribute
-from casebases.values import MEMBER_JOIN, MISSING_SPELLINGS, match_key, read_date, read_number
-
-_CODE_WORDS = frozenset(
-    "id code codes cd nbr no num type zip zipcode postcode site centre center practice ward "  # noqa: SIM905
-    "race ethnicity region country icd diag dx diagnosis drg mrn hospital clinic".split()
+from casebases.values import (
+    DASHES,
+    MEMBER_JOIN,
+    MISSING_SPELLINGS,
+    NO,
+    NO_MEASUREMENT,
+    YES,
+    code_key,
+    match_key,
+    value_reader,
 )
-_COUNT_WORDS = frozenset("n num number count total time days years hours age in at per".split())  # noqa: SIM905
-_WORDS_ENDING_IN_ID = re.compile(r"(oid|acid|lipid|fluid|covid|morbid|mid|valid|paid|liquid)$")
+
+Guess = tuple[Attribute, list[str]]
 _LETTERED_CODE = re.compile(r"[A-Za-z]{1,2}\d[\d.]*")
 _BAND = re.compile(
     r"(?P<below><=?|≤|under)?[\[(>≥=\s]*(?:more|over)?\s*(?P<low>-?\d+(?:\.\d+)?)\s*"
-    r"(?:(?:-|–|,|_|to)\s*(?P<high>\d+(?:\.\d+)?)\s*[\])]?|\+|_?plus)?",
+    r"(?:(?:-|–|,| |to)\s*(?P<high>\d+(?:\.\d+)?)\s*[\])]?|\+|plus)?"
+    r"(?: ?(?:hrs?|hours?|days?|weeks?|months?|y|yrs?|years?|kg|cm|mm|%))?",
     re.IGNORECASE,
 )
 _SCALES = (
@@ -26,103 +38,154 @@ _SCALES = (
     ("very poor", "poor", "fair", "good", "very good", "vgood", "excellent"),
     ("never", "rarely", "sometimes", "often", "always"),
 )
-_DATE_FORMATS = ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y")
 _IMAGE_FILE = re.compile(r".+\.(jpe?g|png|tiff?|bmp|webp|heic|dcm)", re.IGNORECASE)
-
-
-def name_words(name: str) -> list[str]:
-    """`patientNbr_2` as ["patient", "nbr"]."""
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
-
-
-def named_like_code(name: str) -> bool:
-    """Whether the name says that its numbers are labels, as `HOSPNUM` and `diag_1` do."""
-    words = name_words(name)
-    if not words or _COUNT_WORDS.intersection(words[:-1]) or words == ["num"]:
-        return False
-    last = words[-1]
-    if last in _CODE_WORDS or words[0] == "icd":
-        return True
-    return last.endswith(("num", "code", "nbr", "id")) and not _WORDS_ENDING_IN_ID.search(last)
 
 
 def known_counts(column: RawColumn) -> Counter[str]:
     """How often each text occurs, gaps left out."""
-    counts: Counter[str] = Counter()
-    for text, count in zip(column.texts, column.counts().tolist(), strict=True):
-        if count and match_key(text) not in MISSING_SPELLINGS:
-            counts[text.strip()] += count
-    return counts
+    counts: dict[str, int] = {}
+    for text, count in zip(map(str.strip, column.texts), column.counts().tolist(), strict=True):
+        if count and (text.isdigit() or match_key(text) not in MISSING_SPELLINGS):
+            counts[text] = counts.get(text, 0) + count
+    return Counter(counts)
 
 
-def infer_kind(name: str, column: RawColumn) -> tuple[Attribute, list[str]]:
-    """The attribute as a feature, and anything about the guess that a user should check."""
-    counts = known_counts(column)
+def infer_kind(name: str, column: RawColumn) -> Guess:
+    """The attribute as a feature that can read every cell, and anything a user should check."""
+    attribute, checks = guess_kind(name, counts := known_counts(column))
+    try:
+        if attribute.kind in ("number", "date"):
+            list(map(value_reader(attribute), counts))
+    except ValueError as error:
+        return as_category(name, counts), [f"read as categories, since {error}"]
+    return attribute, checks
+
+
+def guess_kind(name: str, counts: Counter[str]) -> Guess:
+    """Like `infer_kind`, but a cell such as `1,234` or `03/04/2020` may remain to be settled."""
     if not counts:
         return Attribute(name), ["empty"]
     if all(_IMAGE_FILE.fullmatch(text) for text in counts):
         return Attribute(name, "image"), []
-    return (
-        _as_number(name, counts)
-        or _as_date(name, counts)
+    attribute, checks = (
+        _as_date(name, counts)
+        or _as_number(name, counts)
         or _as_ordinal(name, counts)
         or _as_set_or_text(name, counts)
-        or (Attribute(name), [])
+        or (as_category(name, counts), [])
     )
+    if attribute.kind in ("set", "text", "ordinal") and "-" in counts:
+        attribute = replace(attribute, unknown=["-"])
+    return attribute, checks
 
 
-Guess = tuple[Attribute, list[str]] | None
+def stated_kind(name: str, counts: Counter[str], said: dict[str, Any]) -> Guess:
+    """The settings that a column needs when its kind is given."""
+    if said["kind"] == "number":
+        return _number(name, counts, {text: split_quantity(text) for text in counts})
+    if said["kind"] == "ordinal" and "levels" not in said:
+        return _as_ordinal(name, counts) or (Attribute(name), [])
+    return as_category(name, counts) if said["kind"] == "category" else Attribute(name), []
 
 
-def _as_number(name: str, counts: Counter[str]) -> Guess:
-    numbers = {text: read_number(text) for text in counts}
-    words = [text for text, number in numbers.items() if number is None]
-    plain = [text for text, n in numbers.items() if n is not None and text[0] not in "<>≤≥"]
+def as_category(name: str, counts: Counter[str]) -> Attribute:
+    """With its way of writing yes and no, and a dash as unknown unless there is a plus."""
+    if len(counts) > 1000:
+        return Attribute(name)
+    has_plus = any(text.startswith("+") for text in counts)
+    dashes = [] if has_plus else sorted(DASHES & counts.keys())
+    spellings = [text for text, _ in counts.most_common() if text not in dashes]
+    yes, no = ([text for text in spellings if code_key(text) in words] for words in (YES, NO))
+    others = {code_key(text) for text in spellings} - YES - NO
+    # Beside other values, 1 and F are more likely codes than answers.
+    is_coded = others and not {*map(code_key, yes + no)} <= {"y", "yes", "n", "no"}
+    if not yes or not no or is_coded or len(others) > 2:
+        return Attribute(name, unknown=dashes)
+    yes_text, no_text = (code_key(t) if t[0].isdigit() else t for t in (yes[0], no[0]))
+    return Attribute(name, unknown=dashes, yes=yes_text, no=no_text)
+
+
+def _as_number(name: str, counts: Counter[str]) -> Guess | None:
+    is_code = named_like_code(name)
+    if is_code and len(counts) > 2 and "".join(counts).isdigit():
+        return Attribute(name), ["read as codes, not quantities"]
+    numbers = {t: split_quantity(t) for t in counts if match_key(t) not in NO_MEASUREMENT}
+    words = [text for text, written in numbers.items() if written is None]
+    found = [written for written in numbers.values() if written]
+    plain = [written for written in found if not written.bound]
     stray = sum(counts[word] for word in words)
     if not plain or (stray > 0.1 * counts.total() and len(plain) < 3 * len(words) + 1):
         return None
-    distinct = {number for number in numbers.values() if number is not None}
+    distinct = {float(written.digits) for written in found}
     whole = all(number.is_integer() for number in distinct)
     has_codes = sum(bool(_LETTERED_CODE.fullmatch(word)) for word in words) > 1
-    padded = whole and any(re.match(r"0\d", text) for text in plain)
-    diagnosis = bool({"icd", "diag", "dx", "code"}.intersection(name_words(name)))
-    if has_codes or padded or (named_like_code(name) and (whole or diagnosis)):
-        return Attribute(name), ["read as codes, not quantities"]
-    if distinct <= {0, 1} or (words and whole and len(distinct) <= 3):
-        return Attribute(name), []
-    checks = []
-    if words:
-        examples = ", ".join(map(repr, words[:3]))
-        checks.append(f"{stray:,} not a number, read as unknown: {examples}")
-    if bounds := [text for text in numbers if text not in words and text[0] in "<>≤≥"]:
-        checks.append(f"bounds such as {bounds[0]} are read as their limit")
-    return Attribute(name, "number", unknown=words), checks
+    padded = whole and any(re.match(r"0\d", written.digits) for written in plain)
+    diagnosis = is_code and {"icd", "diag", "dx", "code"}.intersection(name_words(name))
+    has_unit = any(written.unit for written in found)
+    if has_codes or diagnosis or ((padded or (is_code and whole)) and not has_unit):
+        return as_category(name, counts), ["read as codes, not quantities"]
+    is_worded = len(numbers) - len(words) < len(counts.keys() - DASHES)
+    if (distinct <= {0, 1} or (is_worded and whole and len(distinct) <= 3)) and not has_unit:
+        return as_category(name, counts), []
+    return _number(name, counts, numbers)
 
 
-def _as_date(name: str, counts: Counter[str]) -> Guess:
-    fitting = [
-        pattern
-        for pattern in ("", *_DATE_FORMATS)
-        if all(read_date(text, pattern) is not None for text in counts)
-    ]
-    if len(fitting) == 1 or "" in fitting:
-        return Attribute(name, "date", date_format=fitting[0]), []
-    if fitting:
-        return Attribute(name), ["day or month first? Set kind and date_format in the schema"]
-    return None
+def _number(name: str, counts: Counter[str], numbers: dict[str, Written | None]) -> Guess:
+    words, checks = _strays(counts, [t for t, written in numbers.items() if not written], "number")
+    if bound := next((text for text, written in numbers.items() if written and written.bound), ""):
+        checks.append(f"bounds such as {bound} are read as their limit")
+    units: Counter[str] = Counter()
+    for text, written in numbers.items():
+        if written and written.unit:
+            units[written.unit] += counts[text]
+    unit = unit_in(name) or (units.most_common(1)[0][0] if units else "")
+    if {unit_key(unit)} < {*map(unit_key, units)}:
+        checks.append(f"converted to {unit}")
+    return Attribute(name, "number", unit=unit, unknown=words), checks
 
 
-def _as_ordinal(name: str, counts: Counter[str]) -> Guess:
-    levels = list({match_key(text): text for text in counts}.values())
-    if not 2 <= len(levels) <= 50:
+def _strays(counts: Counter[str], texts: list[str], kind: str) -> tuple[list[str], list[str]]:
+    words = [text for text in texts if match_key(text) not in NO_MEASUREMENT]
+    total, examples = sum(counts[word] for word in words), ", ".join(map(repr, words[:3]))
+    return words, [f"{total:,} not a {kind}, read as unknown: {examples[:80]}"] if words else []
+
+
+def _as_date(name: str, counts: Counter[str]) -> Guess | None:
+    # 20200423 is a date only where the name says so.
+    is_named = any("date" in word or word == "dt" for word in name_words(name))
+    orders, strays, stray_count, most = set[str](), [], 0, 0.1 * counts.total()
+    for text, count in counts.items():
+        found = readings(text) if is_named or not text.replace(".", "", 1).isdigit() else {}
+        if len(found) == 1:
+            orders.update(found)
+        elif not found and match_key(text) not in NO_MEASUREMENT:
+            strays.append(text)
+            if (stray_count := stray_count + count) > most:
+                return None
+    if not orders and not any(map(readings, counts)):
         return None
-    bands = {level: band for level in levels if (band := _BAND.fullmatch(level))}
-    if len(bands) == len(levels) and any(band["high"] for band in bands.values()):
+    shown = orders & {DAY_FIRST, MONTH_FIRST}
+    words, checks = _strays(counts, strays, "date")
+    pattern = shown.pop() if len(shown) == 1 else ""
+    return Attribute(name, "date", unknown=words, date_format=pattern), checks
+
+
+def _as_ordinal(name: str, counts: Counter[str]) -> Guess | None:
+    rarest_first = counts.most_common(200)[::-1]
+    levels = list({match_key(text): text for text, _ in rarest_first if text != "-"}.values())
+    if not 2 <= len(levels) <= 50 or len(counts) > 200:
+        return None
+    bands = {
+        level: band for level in levels if (band := _BAND.fullmatch(level[:40].replace("_", " ")))
+    }
+    is_banded = any(band["high"] or band["below"] for band in bands.values())
+    if len(bands) == len(levels) and is_banded:
 
         def span(level: str) -> tuple[float, float]:
             band = bands[level]
             low = float(band["low"])
-            return (-math.inf, low) if band["below"] else (low, float(band["high"] or low))
+            top = math.inf if re.search(r"more|over|plus|[>≥+]", level.lower()) else low
+            return (-math.inf, low) if band["below"] else (low, float(band["high"] or top))
 
         return Attribute(name, "ordinal", levels=sorted(levels, key=span)), []
     for scale in _SCALES:
@@ -132,14 +195,15 @@ def _as_ordinal(name: str, counts: Counter[str]) -> Guess:
     return None
 
 
-def _as_set_or_text(name: str, counts: Counter[str]) -> Guess:
+def _as_set_or_text(name: str, counts: Counter[str]) -> Guess | None:
     for separator in (MEMBER_JOIN, ";", "|"):
+        if sum(separator in text for text in counts) < 0.1 * len(counts):
+            continue
         parts = [part.strip() for text in counts for part in text.split(separator)]
-        joined = sum(separator in text for text in counts)
-        short = sum(part.count(" ") for part in parts) < 3 * len(parts)
-        if joined >= 0.1 * len(counts) and short:
+        if separator == MEMBER_JOIN or sum(part.count(" ") for part in parts) < 3 * len(parts):
             return Attribute(name, "set", separator="|" if separator == "|" else ";"), []
-    wordy = sum(text.count(" ") for text in counts) >= 3 * len(counts)
+    spaces = sum(text.count(" ") for text in counts) / len(counts)
+    wordy = spaces >= (3 if len(counts) > 3 else 5)
     noted = {"note", "notes", "comment", "comments", "text"}.intersection(name_words(name))
     if (wordy and len(counts) > 0.3 * counts.total()) or (noted and any(" " in t for t in counts)):
         return Attribute(name, "text"), []

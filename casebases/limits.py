@@ -4,6 +4,9 @@ from casebases.errors import CaseBaseError
 
 COLUMNS = 20_000
 CELL_CHARACTERS = 1_000_000
+LINE_CHARACTERS = 10_000_000
+#: One after another.
+EMPTY_ROWS = 2_000_000
 NESTING = 100
 #: A file's size once it is decompressed.
 BYTES = 4 << 30
@@ -16,6 +19,13 @@ CELLS = 1_000_000_000
 def check_columns(count: int, source: str) -> None:
     if count > COLUMNS:
         raise CaseBaseError(f"{source} has more than {COLUMNS:,} columns, which is the limit.")
+
+
+def check_cell(length: int, place: str) -> None:
+    if length > CELL_CHARACTERS:
+        raise CaseBaseError(
+            f"{place}: a cell has more than {CELL_CHARACTERS:,} characters, which is the limit."
+        )
 
 
 def check_cells(rows: int, columns: int, source: str) -> None:

@@ -1,18 +1,21 @@
 """Bringing a file's cases into a base that may hold some of them already."""
 
-import hashlib
-import json
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
+from json.encoder import encode_basestring
 
 import numpy as np
 
 from casebases.editing import encode_cells, id_keys
-from casebases.items import Item
 from casebases.raw import RawTable
-from casebases.snapshot import load_table, save_snapshot, with_changes
+from casebases.schema import Attribute
+from casebases.snapshot import decode_cells, load_table, save_snapshot, with_changes
 from casebases.store import Store
-from casebases.table import Table
-from casebases.values import match_key
+from casebases.table import WITHHELD, Table
+from casebases.values import match_key, value_reader
+
+_BATCH = 2048
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Merge:
     conflicts: list[Conflict] = field(default_factory=list)
     #: The base has no id column, and took these very rows before.
     repeated: bool = False
+    #: Rows that were left out because their cases had been deleted or erased.
+    removed: int = 0
+    #: What the reader left out or assumed.
+    notes: list[str] = field(default_factory=list)
 
 
 def merge(store: Store, raw: RawTable) -> Merge:
@@ -43,45 +50,30 @@ def merge(store: Store, raw: RawTable) -> Merge:
     with store.change("import") as change:
         schema, before = store.schema, load_table(store)
         table, result = Table.parse(raw, schema), Merge(raw.source)
-        keys, rows = id_keys(table, raw), raw.rows(schema.names)
-        texts = [encode_cells(cells) for cells in rows]
-        if schema.name_of("id") is None and _taken_before(store, raw):
-            return replace(result, unchanged=len(raw), repeated=True)
-        stored = {}
-        if schema.name_of("id"):
-            found = store.all("SELECT id, row, cells, imported FROM cases")
-            stored = {key: rest for key, *rest in found}
-        fresh = [position for position, key in enumerate(keys) if key not in stored]
-        first = (store.one("SELECT seq FROM sqlite_sequence WHERE name = 'cases'") or 0) + 1
-        store.db.executemany(
-            "INSERT INTO cases VALUES (?, ?, ?, NULL, ?)",
-            ((first + i, keys[p], texts[p], change.revision) for i, p in enumerate(fresh)),
-        )
-        offered = [place for place, name in enumerate(schema.names) if name in raw.columns]
-        updated = {}
-        for position, key in enumerate(keys):
-            if key not in stored or stored[key][1:] == [texts[position], None]:
-                continue
-            row, cells, imported = stored[key]
-            ours, last = _padded(cells, len(schema)), _padded(imported or cells, len(schema))
-            was = list(ours)
-            for place in _take_changes(ours, last, rows[position], offered):
-                name, theirs = schema.names[place], rows[position][place]
-                result.conflicts.append(Conflict(table.id(position), name, ours[place], theirs))
-            store.db.execute(
-                "UPDATE cases SET cells = ?, imported = ?, revision = ? WHERE row = ?",
-                (
-                    encode_cells(ours),
-                    None if ours == last else encode_cells(last),
-                    change.revision,
-                    row,
-                ),
-            )
-            if ours != was:
-                updated[row] = ours
-        altered = Table.parse(RawTable.from_rows(schema.names, list(updated.values())), schema)
-        after = with_changes(before, replace(altered, rows=np.array(list(updated), np.int64)))
-        added = replace(table.take(fresh), rows=np.arange(first, first + len(fresh)))
+        keys, first = id_keys(table, raw), store.next_row
+        has_ids = bool(len(before) and schema.name_of("id"))
+        rows = dict(store.all("SELECT id, row FROM cases")) if has_ids else {}
+        fresh: list[int] = []
+        held: list[tuple[int, str]] = []
+
+        def additions() -> Iterator[tuple[int, str | None, str, int]]:
+            for position, (key, cells) in enumerate(zip(keys, _encoded(raw, store), strict=True)):
+                if key in rows:
+                    held.append((position, cells))
+                else:
+                    yield first + len(fresh), key, cells, change.revision
+                    fresh.append(position)
+
+        store.db.executemany("INSERT INTO cases VALUES (?, ?, ?, NULL, ?)", additions())
+        update, updated = _Updater(store, table, change.revision, result.conflicts), {}
+        for position, cells in held:
+            if (ours := update(rows[keys[position]], position, cells)) is not None:
+                updated[rows[keys[position]]] = ours
+        order = sorted(updated)
+        altered = Table.parse(RawTable.from_rows(schema.names, [updated[r] for r in order]), schema)
+        after = with_changes(before, replace(altered, rows=np.array(order, np.int64)))
+        added = table if len(fresh) == len(table) else table.take(fresh)
+        added = replace(added, rows=np.arange(first, first + len(fresh)))
         save_snapshot(store, after.joined(added) if len(after) else added)
         result.added, result.changed = len(fresh), len(updated)
         result.unchanged = len(raw) - len(fresh) - len(updated)
@@ -89,33 +81,70 @@ def merge(store: Store, raw: RawTable) -> Merge:
     return result
 
 
-def _padded(cells: str, width: int) -> list[str]:
-    listed: list[str] = json.loads(cells)
-    return listed + [""] * (width - len(listed))
+def _encoded(raw: RawTable, store: Store) -> Iterator[str]:
+    """Each row as `encode_cells` would write it, with each distinct text encoded once."""
+    columns = [raw.columns.get(name) for name in store.schema.names]
+    texts = [np.array([*map(encode_basestring, c.texts)] if c else [], object) for c in columns]
+    for start in range(0, len(raw), _BATCH):
+        cells = np.full((min(_BATCH, len(raw) - start), len(columns)), '""', object)
+        for place, column in enumerate(columns):
+            if column:
+                cells[:, place] = texts[place][column.codes[start : start + _BATCH]]
+        yield from (f"[{','.join(row)}]" for row in cells.tolist())
 
 
-def _take_changes(
-    ours: list[str], last: list[str], theirs: tuple[str, ...], offered: list[int]
-) -> list[int]:
-    """A three-way merge into `ours`, against the last import. Gives the places in conflict."""
-    conflicts = []
-    for place in offered:
-        mine, old, new = (match_key(cells[place]) for cells in (ours, last, theirs))
-        if new == old:
-            continue
-        if mine == old:
-            ours[place] = theirs[place]
-        elif mine != new:
-            conflicts.append(place)
-        last[place] = theirs[place]
-    return conflicts
+class _Updater:
+    """A three-way merge of a stored case, the file's row, and that row as last imported."""
+
+    def __init__(self, store: Store, table: Table, revision: int, conflicts: list[Conflict]):
+        self.store, self.table, self.revision, self.conflicts = store, table, revision, conflicts
+        self.offered = [
+            (place, attribute, _meaning(attribute))
+            for place, attribute in enumerate(table.schema)
+            if attribute.name in table.columns
+        ]
+
+    def __call__(self, row: int, position: int, offered: str) -> list[str] | None:
+        """Update a case, and give its cells if they changed."""
+        select = "SELECT cells, coalesce(imported, cells) FROM cases WHERE row = ?"
+        stored = self.store.db.execute(select, (row,)).fetchone()
+        if stored[1] == offered:
+            return None
+        ours, last, theirs = (decode_cells(c, len(self.table.schema)) for c in (*stored, offered))
+        was = list(ours), list(last)
+        for place, attribute, meaning in self.offered:
+            if theirs[place] == last[place] or meaning(theirs[place]) == meaning(last[place]):
+                continue
+            if meaning(ours[place]) == meaning(last[place]):
+                ours[place] = theirs[place]
+            elif meaning(ours[place]) != meaning(theirs[place]):
+                values = [WITHHELD] * 2 if attribute.is_private else [ours[place], theirs[place]]
+                self.conflicts.append(Conflict(self.table.id(position), attribute.name, *values))
+            last[place] = theirs[place]
+        if (ours, last) != was:
+            self.store.db.execute(
+                "UPDATE cases SET cells = ?, imported = ?, revision = ? WHERE row = ?",
+                (
+                    encode_cells(ours),
+                    None if ours == last else encode_cells(last),
+                    self.revision,
+                    row,
+                ),
+            )
+        return None if ours == was[0] else ours
 
 
-def _taken_before(store: Store, raw: RawTable) -> bool:
-    """Whether the same cells came in before, whatever the file's name or order; notes them."""
-    names = sorted(raw.columns)
-    lines = sorted("\x1e".join(cells) for cells in raw.rows(names))
-    digest = hashlib.sha256("\n".join([*names, *lines]).encode()).hexdigest()
-    seen = store.item("files", digest) is not None
-    store.put("files", digest, Item())
-    return seen
+def _meaning(attribute: Attribute) -> Callable[[str], object]:
+    read = value_reader(attribute)
+
+    @cache
+    def meaning(text: str) -> object:
+        try:
+            value = read(text)
+        except ValueError:  # As last imported, it may not suit today's schema.
+            return text
+        if isinstance(value, float):
+            return value, [sign for sign in "<>≤≥" if sign in text]
+        return value and match_key(value)
+
+    return meaning

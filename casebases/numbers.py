@@ -18,7 +18,7 @@ _DECIMAL = re.compile(r"(\d*)(?:([.,])(\d*))?")
 _MEASURE = (
     r"(?:[kdcmμunpf]?(?:g|l|m|mol|eq|iu|u|s|pa|hz|v|gy|osm|cal)\^?[23]?|%|‰|°[cf]?|mm ?hg|cmh2o|"
     r"bpm|db|lbs?|oz|in|ft|cc|cells|copies|units?|beats|breaths|hpf|h|hrs?|1\.73 ?m\^?2|24 ?h|"
-    r"(?:sec|second|min|minute|hour|day|week|wk|month|year|yr)s?|[x×*]? ?10[\^*e]?\d+)"
+    r"(?:sec|second|min|minute|hour|day|week|wk|month|year|yr)s?|[x×*]?10(?:[\^*e]\d+|\d\d?(?=/)))"
 )
 _UNIT = re.compile(rf"/?{_MEASURE}(?: ?/ ?{_MEASURE})*|[€$£]", re.IGNORECASE)
 _TYPOGRAPHY = str.maketrans("−–’", "--'")

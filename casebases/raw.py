@@ -63,6 +63,8 @@ class RawTable:
     row_numbers: Sequence[int] | None = None
     #: Attributes that the file itself declares.
     declared: dict[str, Attribute] = field(default_factory=dict)
+    #: For other columns, what the file says of them, as `Attribute` fields; the rest is inferred.
+    described: dict[str, dict[str, Any]] = field(default_factory=dict)
     #: What the reader left out or assumed, for the user to check.
     notes: list[str] = field(default_factory=list)
     #: What separated the values of a text file; it hints at how the file writes numbers.

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from casebases.numbers import is_unit, unit_key
 from casebases.schema import Attribute
 from casebases.table import Column, Table
 from casebases.values import match_key
 
 _UNKNOWN_NUMBERS = (-9999, -999, -99, -9, -1, 0, 9, 99, 999, 9999)
-_UNKNOWN_WORDS = ("unknown", "unk", "not known", "missing", "not recorded", "unknown/invalid")
+_UNKNOWN_WORDS = ("unknown", "unk", "not known", "not recorded", "unknown/invalid")
 #: The share of the majority guess's errors that one column must remove to be suspect.
 _GIVES_AWAY = 0.9
 
@@ -21,6 +22,9 @@ def review(table: Table) -> dict[str, list[str]]:
         found = checks[attribute.name] = [
             f"{code} may be a code for unknown" for code in _unknown_codes(attribute, column)
         ]
+        units = {unit_key(level) for level in column.levels[:20]}
+        if len(units) > 1 and all(is_unit(unit) and len(unit) > 1 for unit in units):
+            found.append("several units: the column that they belong to is not converted")
         if attribute.role == "feature" and outcomes:
             bins = _bins(column, 32)
             found += [

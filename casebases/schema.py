@@ -153,10 +153,12 @@ class Schema:
         raise CaseBaseError(f"There is no attribute {name!r}. {suggest(name, self.names)}")
 
     def find(self, name: str) -> Attribute | None:
-        """The attribute of that name; case and spacing are forgiven where that is unambiguous."""
+        """The one attribute of that name or label, whatever its case and spacing."""
         if name in self._by_name:
             return self._by_name[name]
-        alike = self._by_loose_name.get(_loosely(name), [])
+        alike = self._by_loose_name.get(_loosely(name)) or [
+            a for a in self.attributes if a.label and _loosely(a.label) == _loosely(name)
+        ]
         return alike[0] if len(alike) == 1 else None
 
     @cached_property

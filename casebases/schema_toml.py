@@ -1,13 +1,17 @@
 """The schema as a TOML document that a user edits."""
 
+import re
 import tomllib
+from dataclasses import fields
 from typing import Any
 
 import tomli_w
 from pydantic import TypeAdapter, ValidationError
 
-from casebases.errors import CaseBaseError
+from casebases.errors import CaseBaseError, suggest
 from casebases.schema import Attribute, Schema
+
+_CONTROL = re.compile("[\x80-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def to_toml(schema: Schema) -> str:
@@ -15,14 +19,15 @@ def to_toml(schema: Schema) -> str:
     tables = {attribute.name: attribute.to_dict() for attribute in schema}
     for table in tables.values():
         del table["name"]
-    return tomli_w.dumps({"attributes": tables})
+    # TOML lets these stand as they are, but a terminal would obey them.
+    return _CONTROL.sub(lambda c: f"\\u{ord(c[0]):04x}", tomli_w.dumps({"attributes": tables}))
 
 
 def from_toml(text: str, current: Schema) -> Schema:
     """The schema after an edit. Attributes that the document leaves out stay as they are."""
     try:
         document = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise CaseBaseError(f"The schema is not valid TOML: {error}") from error
     tables = document.get("attributes")
     if set(document) != {"attributes"} or not isinstance(tables, dict):
@@ -35,11 +40,15 @@ def _read(old: Attribute, table: Any) -> Attribute:
     if not isinstance(table, dict):
         raise CaseBaseError(f"attributes.{old.name} must be a table: [attributes.{old.name}]")
     settings = {"kind": old.kind, "role": old.role, **table, "name": old.name}
-    for key in ("unknown", "levels"):
+    for key in ("unknown", "known", "levels"):
         if isinstance(settings.get(key), list):
             settings[key] = [str(value) for value in settings[key]]
-    if "no_event" in settings:
-        settings["no_event"] = str(settings["no_event"])
+    for key in settings.keys() & {"no_event", "yes", "no"}:
+        settings[key] = str(settings[key])
+    if strange := sorted(settings.keys() - set(names := [f.name for f in fields(Attribute)])):
+        raise CaseBaseError(
+            f"attributes.{old.name} has no setting {strange[0]!r}. {suggest(strange[0], names)}"
+        )
     try:
         return TypeAdapter(Attribute).validate_python(settings)
     except ValidationError as error:

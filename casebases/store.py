@@ -199,6 +199,12 @@ class Store:
         """Write the file anew, so that no byte of what was removed lingers in it."""
         self.all("VACUUM")
 
+    def discard_if_unused(self) -> None:
+        """Remove the file, unless anything was ever stored in it."""
+        with self._transaction("BEGIN IMMEDIATE"):
+            if not self.revision:
+                self.path.unlink()
+
     def item(self, collection: str, name: str) -> Item | None:
         found = self.all(
             "SELECT meta, array_names, arrays FROM items WHERE collection = ? AND name = ?",

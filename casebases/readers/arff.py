@@ -2,24 +2,31 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
+from casebases import limits
 from casebases.errors import CaseBaseError, suggest
 from casebases.raw import RawTable
+from casebases.readers.options import ReadOptions
+from casebases.readers.text import open_text
 from casebases.schema import Attribute
+from casebases.values import MISSING_SPELLINGS, match_key
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _DECLARATION = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_CELL = re.compile(rf"\s*({_QUOTED}|[^,]*?)\s*(?:,|$)")
+_CELL = re.compile(rf"\s*+((?:{_QUOTED})\s*|[^,]*)(?:,|$)")
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*")
 
 
-def read_arff(text: str, source: str) -> RawTable:
+def read_arff(path: Path, options: ReadOptions) -> RawTable:
+    source = path.name
     declared: dict[str, Attribute] = {}
     nominal: dict[str, list[str]] = {}
     names: list[str] = []
     rows, numbers = [], []
     in_data = False
-    for number, whole_line in enumerate(text.splitlines(), 1):
+    for number, whole_line in enumerate(open_text(path), 1):
+        limits.check_cell(len(whole_line), f"{source}, row {number}")
         line = _BEFORE_COMMENT.findall(whole_line)[0].strip() if "%" in whole_line else whole_line
         if not (line := line.strip()):
             continue
@@ -27,15 +34,19 @@ def read_arff(text: str, source: str) -> RawTable:
             if in_data:
                 rows.append(_row(line, names, nominal))
                 numbers.append(number)
+                limits.check_cells(len(rows), len(names), source)
             elif found := _DECLARATION.fullmatch(line):
                 _declare(_unquote(found[1]), found[2], names, declared, nominal)
+                limits.check_columns(len(names), source)
             elif line.lower().startswith("@data"):
                 in_data = True
             elif not line.lower().startswith("@relation"):
                 raise ValueError("expected @relation, @attribute or @data.")
+        except CaseBaseError:
+            raise
         except ValueError as error:
             raise CaseBaseError(f"{source}, row {number}: {error}") from error
-    if not rows:
+    if not rows or not names:
         raise CaseBaseError(f"{source} holds no cases after @data.")
     declared[names[-1]] = replace(declared.get(names[-1], Attribute(names[-1])), role="outcome")
     return RawTable.from_rows(names, rows, source=source, row_numbers=numbers, declared=declared)
@@ -52,8 +63,9 @@ def _declare(
         raise ValueError(f"two attributes are named {name!r}.")
     names.append(name)
     if kind.startswith("{"):
-        nominal[name] = _cells(kind.strip("{} \t"))
-        declared[name] = Attribute(name)
+        nominal[name] = _cells(kind.strip().removeprefix("{").removesuffix("}").strip()) or [""]
+        known = [v for v in nominal[name] if match_key(v) in MISSING_SPELLINGS - {"", "?"}]
+        declared[name] = Attribute(name, known=known)
     elif kind.lower().startswith(("numeric", "real", "integer")):
         declared[name] = Attribute(name, "number")
     elif not kind.lower().startswith(("string", "date")):
@@ -79,7 +91,7 @@ def _row(line: str, names: list[str], nominal: dict[str, list[str]]) -> list[str
 
 
 def _cells(line: str) -> list[str]:
-    cells = [_unquote(cell) for cell in _CELL.findall(line)]
+    cells = [_unquote(cell.strip()) for cell in _CELL.findall(line)]
     return cells if line.endswith(",") else cells[:-1]
 
 

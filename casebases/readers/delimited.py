@@ -1,32 +1,81 @@
 """CSV and TSV."""
 
 import csv
-import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
 
+from casebases import limits
 from casebases.errors import CaseBaseError
-from casebases.raw import RawTable
+from casebases.raw import RawColumn, RawTable
+from casebases.readers.grid import read_grid
+from casebases.readers.header import Row
+from casebases.readers.options import ReadOptions
+from casebases.readers.text import open_text
+from casebases.spreadsheets import from_spreadsheet
+
+_DELIMITERS = "\t;,|"
+_STATED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-def read_delimited(text: str, source: str) -> RawTable:
-    header_line = text.lstrip().partition("\n")[0]
-    delimiter = max(",\t;", key=header_line.count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-    rows, numbers = [], []
-    try:
-        for row in reader:
-            if any(row):
-                rows.append(row)
-                numbers.append(reader.line_num)
-    except csv.Error as error:
-        raise CaseBaseError(f"{source}, row {reader.line_num}: {error}.") from error
-    if len(rows) < 2:
-        raise CaseBaseError(f"{source} holds no cases: it needs a header and at least one row.")
-    names = [name.strip() or f"column {place}" for place, name in enumerate(rows[0], 1)]
-    if len(set(names)) < len(names):
-        raise CaseBaseError(f"{source}: two columns are named {max(names, key=names.count)!r}.")
-    for row, number in zip(rows, numbers, strict=True):
-        if len(row) != len(names):
+def read_delimited(path: Path, options: ReadOptions) -> RawTable:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    lines = _lines(open_text(path), path.name)
+    head = list(islice(lines, (options.header_row or 0) + 100))
+    if head and (stated := _STATED.fullmatch(head[0])):
+        delimiter, head[0] = stated[1], "\n"
+    else:
+        sample = head[(options.header_row or 1) - 1 :]
+        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(sample, candidate))
+        if _fit(sample, delimiter) == (0, 0):
+            delimiter = "\t" if ".tsv" in path.suffixes else ","
+    raw = read_grid(_rows(chain(head, lines), delimiter, path.name), path.name, options, pad=False)
+    columns = {from_spreadsheet(name): _unguarded(c) for name, c in raw.columns.items()}
+    return replace(raw, columns=columns, delimiter=delimiter)
+
+
+def _lines(file: TextIO, source: str) -> Iterator[str]:
+    while line := file.readline(limits.LINE_CHARACTERS):
+        if len(line) == limits.LINE_CHARACTERS:
             raise CaseBaseError(
-                f"{source}, row {number}: it has {len(row)} values and the header {len(names)}."
+                f"{source} has a line of {limits.LINE_CHARACTERS:,} characters or more, the limit."
             )
-    return RawTable.from_rows(names, rows[1:], source=source, row_numbers=numbers[1:])
+        yield line
+
+
+def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
+    """How many rows this delimiter splits to one width, and whether the first is among them."""
+    widths: list[int] = []
+    with suppress(csv.Error):
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        widths.extend(len(row) for row in reader if row)
+    width, count = max(
+        Counter(width for width in widths if width > 1).items(), key=lambda x: x[1], default=(0, 0)
+    )
+    return (count, widths[0] == width) if 3 * count > len(widths) else (0, 0)
+
+
+def _rows(lines: Iterable[str], delimiter: str, source: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    number = 0
+    try:
+        for number, row in enumerate(reader, 1):
+            yield number, row
+    except csv.Error as error:
+        cause = (
+            f"a cell has more than {limits.CELL_CHARACTERS:,} characters, which is the limit"
+            if "field limit" in str(error)
+            else f"a quotation mark is not closed where its value ends ({error})"
+        )
+        raise CaseBaseError(f"{source}, row {number + 1}: {cause}.") from error
+
+
+def _unguarded(column: RawColumn) -> RawColumn:
+    if not any(text[:1] in "'=" for text in column.texts if text):
+        return column
+    return replace(column, texts=list(map(from_spreadsheet, column.texts)))

@@ -1,27 +1,33 @@
 """Importing files and DataFrames."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from casebases.editing import apply_schema, save_schema
-from casebases.errors import CaseBaseError, closest
-from casebases.infer import columns_between, infer_schema, with_role
-from casebases.items import HeldItems
+import numpy as np
+
+from casebases.conventions import settle_cells
+from casebases.editing import apply_schema, drop_unused_media, save_schema
+from casebases.errors import CaseBaseError
+from casebases.extending import Names, Wishes, decide_schema, under_known_names
+from casebases.fingerprints import table_digest
+from casebases.items import HeldItems, Item
 from casebases.merging import Merge, merge
-from casebases.raw import RawColumn, RawTable
-from casebases.readers import read_table
+from casebases.raw import RawTable
+from casebases.readers import read_table, read_tables
+from casebases.readers.options import DEFAULTS, ReadOptions
+from casebases.removed import removed_rows
 from casebases.review import review
 from casebases.schema import Attribute, Role, Schema
-from casebases.snapshot import load_table, read_raw
+from casebases.snapshot import load_table
 from casebases.store import Store
 from casebases.table import Table
 from cbr.ingest.media import load_media, store_media
-from cbr.ingest.settle import settle
 from cbr.progress import Progress, silent
 
-Names = str | Sequence[str]
+_FILES = "files"
 
 
 @dataclass(frozen=True)
@@ -31,12 +37,19 @@ class ColumnReport:
     completeness: float
     checks: list[str]
 
+    def to_dict(self) -> dict[str, Any]:
+        return self.attribute.to_dict() | {"completeness": self.completeness, "checks": self.checks}
+
 
 @dataclass(frozen=True)
 class ImportReport:
     files: list[Merge]
     columns: list[ColumnReport]
     cases: int
+
+    def to_dict(self) -> dict[str, Any]:
+        files, columns = map(asdict, self.files), (column.to_dict() for column in self.columns)
+        return {"cases": self.cases, "files": list(files), "columns": list(columns)}
 
 
 def column_reports(table: Table, checks: dict[str, list[str]] | None = None) -> list[ColumnReport]:
@@ -51,12 +64,12 @@ def column_reports(table: Table, checks: dict[str, list[str]] | None = None) -> 
     ]
 
 
-def as_raw(source: Any) -> RawTable:
+def as_raw(source: Any, options: ReadOptions = DEFAULTS) -> RawTable:
     """A file's path, a DataFrame or a `RawTable`, as a `RawTable`."""
     if isinstance(source, RawTable):
         return source
     if isinstance(source, str | Path):
-        return read_table(source)
+        return read_table(source, options)
     from casebases.frames import as_frame, raw_from_frame
 
     return raw_from_frame(as_frame(source))
@@ -78,20 +91,27 @@ def import_cases(
     later: Names = (),
     treatment: Names = (),
     identifier: Names = (),
+    feature: Names = (),
+    kinds: Mapping[str, str] | None = None,
+    convert: Sequence[str] = (),
     schema: Schema | None = None,
+    options: ReadOptions = DEFAULTS,
+    restore: bool = False,
     progress: Progress = silent,
 ) -> ImportReport:
     """Bring files or DataFrames into a case base, which is made if need be. All or nothing.
 
-    Each keyword names the columns in that role; a name may be a span, `FIRST..LAST`. `schema`
-    states attributes that would otherwise be inferred.
+    `outcome` to `feature` name the columns in each role; a name may be a span, `FIRST..LAST`.
+    `kinds`, `convert` and `schema` state what would otherwise be inferred, and `options` how to
+    read the files. Only with `restore` do cases that were deleted or erased come back.
     """
     if not sources:
         raise CaseBaseError("Give at least one file to import.")
     # A later entry wins, so an outcome may lie inside a span of later columns.
-    stated: dict[Role, Names] = {
+    roles: dict[Role, Names] = {
         "later": later,
         "ignored": ignore,
+        "feature": feature,
         "treatment": treatment,
         "identifier": identifier,
         "time": time or (),
@@ -99,78 +119,96 @@ def import_cases(
         "id": id or (),
         "outcome": outcome,
     }
-    raws = []
-    for done, source in enumerate(sources):
-        progress("Reading", done, len(sources))
-        raws.append(as_raw(source))
+    wishes = Wishes(roles, kinds or {}, convert, schema)
+    progress("Reading", 0, 1)
+    archive = _archive_among(sources)
+    tables = [] if archive else _read(sources, options)
     is_new = not Path(base).exists()
-    try:
-        with Store(base, create=True) as store, store.change("import") as change:
-            raws = [_under_stored_names(raw, store.schema) for raw in raws]
-            old = store.schema
-            checks = _extend_schema(store, raws, stated, schema)
-            merges = []
-            for done, (raw, source) in enumerate(zip(raws, sources, strict=True)):
-                progress("Storing", done, len(raws))
-                items = HeldItems(store)
-                raw = load_media(raw, store.schema, folder_of(source), items, progress)
-                store_media(store, items)
-                merges.append(merge(store, raw))
-            table = load_table(store)
-            if change.cases or store.schema != old:
-                settle(store, table)
-            return ImportReport(merges, column_reports(table, checks), len(table))
-    except BaseException:
-        if is_new:
-            Path(base).unlink(missing_ok=True)
-        raise
+    with Store(base, create=True) as store:
+        try:
+            with store.change("import"):
+                if archive:
+                    return _restore(store, archive)
+                return _import(store, tables, wishes, options, restore, progress)
+        except BaseException:
+            if is_new:
+                with suppress(CaseBaseError):
+                    store.discard_if_unused()
+            raise
 
 
-def _under_stored_names(raw: RawTable, schema: Schema) -> RawTable:
-    columns = {}
-    absent = [name for name in schema.names if name not in raw.columns]
-    for name, column in raw.columns.items():
-        attribute = schema.find(name)
-        if attribute is None and (near := closest(name, absent)):
-            raise CaseBaseError(
-                f"{raw.source} has a new column {name!r} and lacks {near[0]!r}. If they are the "
-                "same, rename it in the file; if not, add the other as an empty column."
-            )
-        columns[attribute.name if attribute and attribute.name in absent else name] = column
-    return replace(raw, columns=columns)
+def _archive_among(sources: Sequence[Any]) -> Path | None:
+    if len(sources) > 1 or not isinstance(sources[0], str | Path):
+        return None
+    if (path := Path(sources[0])).suffix.lower() != ".zip":
+        return None
+    from casebases.archive import is_archive
+
+    return path if is_archive(path) else None
 
 
-def _extend_schema(
-    store: Store, raws: list[RawTable], stated: dict[Role, Names], given: Schema | None
-) -> dict[str, list[str]]:
-    """Infer the columns that are new to the base, and give the old ones any stated role."""
-    old = store.schema
-    names = list(dict.fromkeys([*old.names, *(name for raw in raws for name in raw.columns)]))
-    roles = {
-        name: role
-        for role, spans in stated.items()
-        for span in ([spans] if isinstance(spans, str) else spans)
-        for name in columns_between(names, span)
-    }
-    declared = {name: a for raw in raws for name, a in raw.declared.items()}
-    declared |= {attribute.name: attribute for attribute in given or ()}
-    fresh = {name: _pooled(raws, name) for name in names[len(old) :]}
-    held = {a.name: a.role for a in old} | roles
-    inferred = infer_schema(RawTable(fresh, declared=declared), held)
-    recast = [a.name for a in old if roles.get(a.name, a.role) != a.role]
-    cells = read_raw(store).columns if recast else {}
-    kept = [with_role(a, roles[a.name], cells[a.name]) if a.name in recast else a for a in old]
-    simulated = old.simulated or bool(given and given.simulated)
-    schema = Schema((*kept, *inferred.schema), simulated)
-    if recast or (len(old) and schema.name_of("id") != old.name_of("id")):
-        apply_schema(store, schema)
+def _restore(store: Store, archive: Path) -> ImportReport:
+    from casebases.archive import restore_archive
+
+    restore_archive(store, archive)
+    table = load_table(store)
+    return ImportReport([Merge(archive.name, len(table))], column_reports(table), len(table))
+
+
+def _read(sources: Sequence[Any], options: ReadOptions) -> list[tuple[Path, RawTable]]:
+    paths = [source for source in sources if isinstance(source, str | Path)]
+    tables = read_tables(paths, options) if paths else []
+    return tables + [(Path(), as_raw(s)) for s in sources if not isinstance(s, str | Path)]
+
+
+def _import(
+    store: Store,
+    tables: list[tuple[Path, RawTable]],
+    wishes: Wishes,
+    options: ReadOptions,
+    restore: bool,
+    progress: Progress,
+) -> ImportReport:
+    from cbr.ingest.settle import settle
+
+    cases, old = load_table(store), store.schema
+    raws = under_known_names([raw for _, raw in tables], old)
+    decided = decide_schema(raws, wishes, options, cases)
+    schema = decided.schema
+    is_reread = schema.attributes[: len(old)] != old.attributes
+    if is_reread or (len(cases) and schema.name_of("id") != old.name_of("id")):
+        cases = apply_schema(store, schema)
     else:
         save_schema(store, schema)
-    return inferred.checks
+    merges = []
+    for done, ((folder, _), raw) in enumerate(zip(tables, raws, strict=True)):
+        progress("Storing", done, len(raws))
+        raw = settle_cells(raw, replace(cases, schema=schema), options)
+        merges.append(replace(_take(store, raw, folder, restore, progress), notes=raw.notes))
+    table = load_table(store)
+    drop_unused_media(store, table)
+    if schema != old or any(file.added or file.changed for file in merges):
+        settle(store, table)
+    return ImportReport(merges, column_reports(table, decided.checks), len(table))
 
 
-def _pooled(raws: list[RawTable], name: str) -> RawColumn:
-    columns = [raw.columns[name] for raw in raws if name in raw.columns]
-    if len(columns) == 1:
-        return columns[0]
-    return RawColumn.of([cell for column in columns for cell in column.cells()])
+def _take(store: Store, raw: RawTable, folder: Path, restore: bool, progress: Progress) -> Merge:
+    """Merge one table, without the cases that were removed, and not twice if it has no id."""
+    removed = removed_rows(store, raw, forget=restore)
+    wanted = np.full(len(raw), True) if restore else ~removed
+    digest = "" if store.schema.name_of("id") else table_digest(raw)
+    items, part = HeldItems(store), raw if wanted.all() else raw.take(np.flatnonzero(wanted))
+    part = load_media(part, store.schema, folder, items, progress)
+    # The same names in another folder may be other photos, and so other cases.
+    fresh = {key for collection, key in items.held if store.item(collection, key) is None}
+    if digest and store.item(_FILES, digest) is not None:
+        if restore and removed.any():
+            part = part.take(np.flatnonzero(removed))
+        elif not fresh:
+            return Merge(
+                raw.source, unchanged=len(part), repeated=True, removed=len(raw) - len(part)
+            )
+    if digest:
+        store.put(_FILES, digest, Item())
+    store_media(store, items)
+    return replace(merge(store, part), removed=int((~wanted).sum()))

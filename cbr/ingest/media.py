@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from casebases.errors import CaseBaseError
+from casebases.items import FEATURES as FEATURES
+from casebases.items import MEDIA as MEDIA
 from casebases.items import HeldItems, pack_arrays
 from casebases.raw import RawColumn, RawTable
 from casebases.schema import MEDIA_KINDS, Schema
@@ -21,7 +23,6 @@ from casebases.values import value_reader
 from cbr.errors import USER_ERRORS
 from cbr.progress import Progress, silent
 
-MEDIA, FEATURES = "media", "features"
 _LOADERS = {"image": "cbr.wound.attribute", "waveform": "cbr.abr.attribute"}
 
 

@@ -22,11 +22,7 @@ class Summary:
     outcomes: dict[str, dict[str, int]]
 
     def to_dict(self) -> dict[str, Any]:
-        columns = [
-            c.attribute.to_dict() | {"completeness": c.completeness, "checks": c.checks}
-            for c in self.columns
-        ]
-        return vars(self) | {"columns": columns}
+        return vars(self) | {"columns": [column.to_dict() for column in self.columns]}
 
 
 def summarise(base: CaseBase) -> Summary:
@@ -37,8 +33,11 @@ def summarise(base: CaseBase) -> Summary:
         classes: Counter[str] = Counter()
         if outcomes.classes:
             del statuses["(known)"]
-            classes.update(outcomes.classes[int(v)] for v in outcomes.values[outcomes.counted])
-        counts[attribute.name] = dict(classes.most_common()) | statuses
+            found = outcomes.values[outcomes.counted].astype(int)
+            for place, count in enumerate(np.bincount(found).tolist()):
+                name = outcomes.classes[place]
+                classes[attribute.value_labels.get(name, name)] += count
+        counts[attribute.name] = dict((+classes).most_common()) | statuses
     patients = len(np.unique(table.groups))
     simulated = table.schema.simulated
     return Summary(

@@ -1,7 +1,7 @@
-"""Commands that keep the cases: import, export, info, schema, retain, revise and delete."""
+"""Commands that keep the cases: export, info, schema, retain, revise and delete."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -9,52 +9,17 @@ import cbr
 from tui.options import AsJson, Base, Overwrite, Values, named_values
 
 app = typer.Typer()
+_EXPORT_FORMATS = "A .csv, .tsv, .xlsx, .parquet or .jsonl file; or a .zip, for the whole base."
 CaseId = Annotated[str, typer.Argument(metavar="ID", help="The case's id.")]
-
-
-def _column(help: str, metavar: str = "COL") -> Any:
-    return typer.Option(metavar=metavar, help=help)
-
-
-@app.command("import", epilog="Example: cbr import stroke.cbr ist.csv --outcome dead --id row")
-def import_(
-    base: Base,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, TSV or ARFF.")],
-    outcome: Annotated[list[str] | None, _column("What is to be predicted.")] = None,
-    id: Annotated[str | None, _column("Names each case; importing again updates by it.")] = None,
-    patient: Annotated[str | None, _column("Names the patient of each case.")] = None,
-    time: Annotated[str | None, _column("When each case was seen.")] = None,
-    ignore: Annotated[list[str] | None, _column("Kept, but never matched on.")] = None,
-    later: Annotated[list[str] | None, _column("Recorded after asking.", "FIRST..LAST")] = None,
-    treatment: Annotated[list[str] | None, _column("Shown with outcomes, not matched on.")] = None,
-    identifier: Annotated[list[str] | None, _column("Names a person; never shown.")] = None,
-) -> None:
-    """Bring files into a case base, which is made if need be."""
-    from tui.output import progress_bar, show
-    from tui.views.columns import import_view
-
-    with progress_bar() as progress:
-        report = cbr.import_cases(
-            base,
-            *files,
-            outcome=outcome or (),
-            id=id,
-            patient=patient,
-            time=time,
-            ignore=ignore or (),
-            later=later or (),
-            treatment=treatment or (),
-            identifier=identifier or (),
-            progress=progress,
-        )
-    show(import_view(report))
 
 
 @app.command(epilog="Example: cbr export stroke.cbr stroke.csv")
 def export(
     base: Base,
-    out: Annotated[Path, typer.Argument(metavar="OUT.csv")],
-    identifiers: Annotated[bool, typer.Option("--identifiers", help="Include them.")] = False,
+    out: Annotated[Path, typer.Argument(metavar="OUT", help=_EXPORT_FORMATS)],
+    identifiers: Annotated[
+        bool, typer.Option("--identifiers", help="Include names and such.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Write the cases to a file."""
@@ -62,7 +27,10 @@ def export(
 
     with cbr.CaseBase.open(base) as cases:
         count = cases.export(out, identifiers=identifiers, overwrite=overwrite)
+        private = [attribute.name for attribute in cases.schema if attribute.is_private]
     show(f"Wrote {count:,} cases to {out}.")
+    if private and not identifiers:
+        show(f"Left out, as they identify people: {', '.join(private)}. --identifiers keeps them.")
 
 
 @app.command(epilog="Example: cbr info stroke.cbr --audit")
@@ -122,7 +90,8 @@ def revise(base: Base, case: CaseId, values: Values = None) -> None:
 
     with cbr.CaseBase.open(base) as cases:
         old = cases.revise(case, named_values(values))
-    show(f"Revised case {case}. It had: {' '.join(f'{n}={v}' for n, v in old.items())}")
+        had = [f"{name}={text}" for name, text in old.items() if not cases.schema[name].is_private]
+    show(f"Revised case {case}." + (f" It had: {' '.join(had)}" if had else ""))
 
 
 @app.command(epilog="Example: cbr delete stroke.cbr 17 --yes")
@@ -131,7 +100,7 @@ def delete(
     case: CaseId,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Remove one case."""
+    """Remove one case. To remove a patient for good, use: cbr erase"""
     from tui.output import printable, show
 
     with cbr.CaseBase.open(base) as cases:

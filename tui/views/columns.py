@@ -11,8 +11,8 @@ _MOST_CONFLICTS = 20
 def columns_view(columns: list[ColumnReport]) -> RenderableType:
     rows = [
         (
-            column.attribute.name,
-            column.attribute.kind,
+            plain(column.attribute.name) + plain(f" {column.attribute.label[:40]}".rstrip(), "dim"),
+            f"{column.attribute.kind} {column.attribute.unit}".strip(),
             column.attribute.role,
             # Rounded down, so that 100% means that nothing is missing.
             f"{int(column.completeness * 100)}%",
@@ -30,6 +30,10 @@ def import_view(report: ImportReport) -> RenderableType:
         parts.append(
             plain(f"{file.source}: {'imported before; skipped' if file.repeated else summary}.")
         )
+        parts += [plain(f"{file.source}: {note}.", "yellow") for note in file.notes]
+        if file.removed:
+            left_out = f"{file.removed:,} rows were left out, as they were deleted or erased"
+            parts.append(plain(f"{file.source}: {left_out}; --restore brings them back.", "yellow"))
         if file.conflicts:
             rows = [vars(conflict).values() for conflict in file.conflicts[:_MOST_CONFLICTS]]
             title = f"{len(file.conflicts):,} in conflict with an edit, which was kept"

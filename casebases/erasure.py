@@ -1,0 +1,147 @@
+"""Removing a patient from everything that the base holds."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from casebases.editing import delete, save_schema
+from casebases.errors import CaseBaseError
+from casebases.raw import RawColumn
+from casebases.removed import FORMER, PATIENT, is_remembered, remember
+from casebases.removed import was_erased as was_erased
+from casebases.schema import Attribute
+from casebases.snapshot import load_table, parse_cases, read_raw, save_snapshot
+from casebases.store import Store
+from casebases.table import Table
+from casebases.values import MEMBER_JOIN, code_key, members
+
+BEYOND_REACH = (
+    "Source files, exports and backups are beyond the reach of this command: "
+    "erase the patient from those yourself."
+)
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What was, or would be, removed."""
+
+    cases: int
+    #: Notes, constraints, photos and the like, by collection.
+    items: dict[str, int] = field(default_factory=dict)
+    notice: str = BEYOND_REACH
+
+
+def find_patient(store: Store, patient: str, by: str | None = None) -> tuple[list[int], list[int]]:
+    """The rows of a patient's cases, and the keys of the items that name the patient.
+
+    The patient is looked for in the column `by`, or else the patient column, or else the id.
+    """
+    with store.reading():
+        table, key = load_table(store), code_key(patient)
+        if not key:
+            raise CaseBaseError("Say which patient to erase.")
+        named = store.all(
+            "SELECT items.key, named.value FROM items, json_each(meta, '$.patients') AS named "
+            "WHERE instr(meta, '\"patients\": [')"
+        )
+        name = by or table.schema.name_of("patient") or table.schema.name_of("id")
+        found = _having(table, name, key) if name else _numbered(table, key)
+        keys = {key}
+        if by and (column := table.schema.name_of("patient")):
+            found = np.isin(table.groups, table.groups[found])
+            keys = {code_key(table.text(column, int(p))) for p in np.flatnonzero(found)}
+        items = sorted({item for item, value in named if code_key(str(value)) in keys})
+        notes = [table.schema[by].name] if by else [PATIENT, FORMER]
+        if not (found.any() or items or any(is_remembered(store, n, patient) for n in notes)):
+            raise CaseBaseError(
+                f"No case has {name or 'the number'} {patient!r}. To look in another column, "
+                "name it with --by."
+            )
+        return table.rows[found].tolist(), items
+
+
+def _having(table: Table, name: str, key: str) -> np.ndarray:
+    column = table[name]
+    if column.is_numeric:
+        return np.array([table.text(name, p) == key for p in range(len(table))], np.bool_)
+    return np.isin(
+        column.data, [c for c, text in enumerate(column.levels) if code_key(text) == key]
+    )
+
+
+def _numbered(table: Table, key: str) -> np.ndarray:
+    """The case with that number, unless a column that looks like an id gives it to another."""
+    found: np.ndarray = table.rows == (int(key) if key.isdecimal() and len(key) < 18 else 0)
+    for attribute in table.schema.with_role("ignored", "identifier"):
+        column = table[attribute.name]
+        if not column.is_numeric and len(column.levels) == column.known.sum():
+            other = _having(table, attribute.name, key)
+            if other.any() and (other != found).any():
+                raise CaseBaseError(
+                    f"This base names no patient column, and {key!r} is in {attribute.name}. "
+                    f"If that is the patient meant, add: --by {attribute.name}"
+                )
+    return found
+
+
+def erase_patient(store: Store, patient: str, by: str | None = None) -> Erasure:
+    """Remove the cases and all that is kept about them. The caller refits what was fitted."""
+    with store.change("erase"):
+        (rows, items), schema = find_patient(store, patient, by), store.schema
+        table, held = load_table(store), _item_counts(store)
+        gone = np.flatnonzero(np.isin(table.rows, rows))
+        column = schema.name_of("patient") or schema.name_of("id")
+        for value in {table.text(column, int(p)) for p in gone} - {""} if column else ():
+            remember(store, PATIENT, value)
+        if by or column or items:
+            remember(store, schema[by].name if by else PATIENT, patient)
+        store.db.executemany("DELETE FROM items WHERE key = ?", [(key,) for key in items])
+        theirs = _spellings(store, rows)
+        delete(store, rows)
+        if rows:
+            # Read from text again, since a level may have been spelt as this patient's cell was.
+            cells, left = read_raw(store).columns, parse_cases(store)
+            kept = (_without(a, theirs[a.name], cells[a.name], table, left) for a in schema)
+            save_schema(store, replace(schema, attributes=tuple(kept)))
+            save_snapshot(store, parse_cases(store) if store.schema != schema else left)
+        return Erasure(len(rows), dict(held - _item_counts(store)))
+
+
+def _item_counts(store: Store) -> Counter[str]:
+    return Counter(dict(store.all("SELECT collection, count(*) FROM items GROUP BY 1")))
+
+
+def _spellings(store: Store, rows: list[int]) -> dict[str, set[str]]:
+    """What these cases have, or last imported, in each column."""
+    found: dict[str, set[str]] = {name: set() for name in store.schema.names}
+    for row in rows:
+        for cells in store.all("SELECT cells, imported FROM cases WHERE row = ?", row)[0]:
+            for name, text in zip(found, json.loads(cells or "[]"), strict=False):
+                found[name].update(map(code_key, text.split(MEMBER_JOIN)))
+    return found
+
+
+def _without(
+    attribute: Attribute, theirs: set[str], cells: RawColumn, before: Table, after: Table
+) -> Attribute:
+    """The attribute without the words that it took from the erased cases alone."""
+    if attribute.unknown:
+        own = theirs.difference(map(code_key, cells.texts))
+        unknown = [t for t in attribute.unknown if code_key(t) not in own or _is_code(t)]
+        attribute = replace(attribute, unknown=unknown)
+    if attribute.kind in ("set", "concept") and attribute.value_labels:
+        had, has = (
+            {m for v in t[attribute.name].levels for m in members(v)} for t in (before, after)
+        )
+        labels = {
+            c: label for c, label in attribute.value_labels.items() if c in has or c not in had
+        }
+        attribute = replace(attribute, value_labels=labels)
+    return attribute
+
+
+def _is_code(text: str) -> bool:
+    """A code such as 999 must go on meaning "unknown", and tells nothing of anyone."""
+    return len(text) <= 5 and (len(text) == 1 or text.lstrip("-.").replace(".", "").isdigit())

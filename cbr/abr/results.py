@@ -86,7 +86,13 @@ class Analysis:
 
     @property
     def threshold(self) -> Threshold:
-        return find_threshold([x.level_db for x in self.levels], [x.call for x in self.levels])
+        calls = [level.call for level in self.levels]
+        # A response that a reader has seen outweighs an automatic "absent" at a louder level.
+        seen = [place for place, call in enumerate(calls) if call == Call(True, CORRECTED)]
+        for place, call in enumerate(calls[: max(seen, default=0)]):
+            if call.present is False and call.reason != CORRECTED:
+                calls[place] = replace(call, present=None)
+        return find_threshold([level.level_db for level in self.levels], calls)
 
     @property
     def threshold_text(self) -> str:

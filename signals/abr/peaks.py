@@ -134,6 +134,7 @@ def follow_waves(
                 slack = preset.spreads_ms[wave]
                 delays = latencies - latency
                 clear = clarity >= (_TO_FOLLOW if last_place == place - 1 else _TO_NAME)
+                clear &= falls >= min(preset.smallest_uv, falls.max() / 2)
                 fits = clear & (delays > -slack) & (delays < most + slack)
                 worth = preset.sizes[wave] * falls / falls.max() + 0.1
                 gains[wave] = fits * worth / (1 + ((delays - most / 3) / (slack + most / 3)) ** 2)

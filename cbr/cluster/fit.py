@@ -61,6 +61,10 @@ class Grouping:
         far = self.own_distances(points, labels) > self.fences[labels]
         return np.where(far | (points.gaps.all(axis=1) & (self.fences[0] < np.inf)), -1, labels)
 
+    def meets(self, links: Links) -> bool:
+        """Whether it can stand as it is once these links are added."""
+        return not links.broken(self.labels).any() and bool((self.labels[links.cases] >= 0).all())
+
     def ordered(self, clusters: Ints) -> "Grouping":
         """Renumbered, so that the new cluster i is the old `clusters[i]`."""
         labels = np.append(np.argsort(clusters), -1)[self.labels]
@@ -135,7 +139,9 @@ def _fresh_runs(
     return kept, runs[:_STARTS]
 
 
-def _learned_rule(learner: Learner, runs: list[Run], random: np.random.Generator) -> Rule:
+def _learned_rule(
+    learner: Learner, runs: list[Run], random: np.random.Generator
+) -> Rule:
     links = learner.links
     start = min(runs, key=lambda run: links.confidence @ links.broken(run.labels))
     loss, rule = learner.learn(start.labels)

@@ -73,6 +73,14 @@ class Links:
         """Some of the links."""
         return Links(*(array[chosen] for array in vars(self).values()))
 
+    def added_to(self, earlier: "Links") -> "Links | None":
+        """The links that `earlier` lacks; None if any of those has been withdrawn."""
+        now, before = (
+            set(zip(*(array.tolist() for array in vars(links).values()), strict=True))
+            for links in (self, earlier)
+        )
+        return Links.of(sorted(now - before)) if now >= before else None
+
     def take(self, positions: Any) -> "Links":
         """The links within `table.take(positions)`, in that table's positions."""
         kept = np.asarray(positions)

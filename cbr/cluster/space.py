@@ -12,6 +12,7 @@ from cbr.similarity.registry import bind
 
 #: A number's usual range is this long, which gives a typical number a variance near 1.
 _RANGE = 4.0
+_FEW_STEPS = 7
 #: Many categories share this many indicators.
 _MOST_INDICATORS = 1_500
 
@@ -107,8 +108,10 @@ def _stretch(comparer: Comparer, vectors: Floats) -> float:
     """What makes an attribute weigh about as much as any other."""
     known = vectors[comparer.column.known]
     if isinstance(comparer, NumberComparer):
-        low, high = known.min(), known.max()
-        is_flag = low < high and ((known == low) | (known == high)).all()
-        # Two values are a category by another name, and a mismatch of indicators is √2 long.
-        return float(2**0.5 / (high - low)) if is_flag else _RANGE
+        steps = np.unique(known)
+        if len(steps) == 2:
+            # Two values are a category by another name, and a mismatch of indicators is √2 long.
+            return float(2**0.5 / (steps[1] - steps[0]))
+        # A few steps fill their range, and the gaps between them would pass for clusters.
+        return _RANGE / max(1.0, _RANGE * float(known.std()) * (len(steps) <= _FEW_STEPS))
     return float(1 / np.sqrt(np.nansum(known.var(axis=0)) or 1))

@@ -1,8 +1,7 @@
 """The clustering kept in a case base, and the clusters of cases that came after it."""
 
-import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -24,12 +23,6 @@ OUTLIERS = "outlier"
 _NONE_YET = "The base has no clusters yet. Make them with: cbr cluster"
 
 
-def digest(table: Table, links: Links) -> str:
-    """Changes when the cases or their constraints do."""
-    stated = table.rows[links.first], table.rows[links.second], links.must, links.confidence
-    return hashlib.sha256(b"".join(array.tobytes() for array in (table.rows, *stated))).hexdigest()
-
-
 @dataclass(frozen=True)
 class Clustering:
     """A base's clusters, over its cases as they now are."""
@@ -42,8 +35,12 @@ class Clustering:
     links: Links
     #: What was measured when it was made, and its settings.
     meta: dict[str, Any]
-    #: Whether the cases, the schema and the constraints are those that it was made from.
-    is_current: bool = True
+    #: The constraints added since it was made; None if any, or the cases, changed in another way.
+    added: Links | None = field(default_factory=Links.of)
+
+    @property
+    def is_current(self) -> bool:
+        return self.added is not None and not len(self.added)
 
     def name(self, label: int) -> str:
         return self.names[label] if label >= 0 else OUTLIERS
@@ -62,8 +59,9 @@ class Clustering:
             "signature": self.space.signature,
             **{name: getattr(grouping, name) for name in ("labels", "centres", "fences")},
             **grouping.rule._asdict(),
+            **vars(self.links),
         }
-        meta = self.meta | {"names": self.names, "digest": digest(self.table, self.links)}
+        meta = self.meta | {"names": self.names}
         store.put(CLUSTERS, CURRENT, Item(meta, arrays))
 
 
@@ -90,8 +88,11 @@ def load_clustering(store: Store, table: Table) -> Clustering | None:
     everyone = np.empty(len(table), np.int64)
     everyone[positions], everyone[later] = labels, fitted.predict(space.place(table.take(later)))
     grouping = Grouping(everyone, fitted.rule, fitted.centres, fitted.fences)
-    is_current = bool(is_same and item.meta["digest"] == digest(table, links))
-    return Clustering(table, space, grouping, item.meta["names"], links, item.meta, is_current)
+    earlier = Links(*(arrays[name] for name in vars(links)))
+    added = (
+        links.added_to(earlier) if is_same and np.array_equal(arrays["rows"], table.rows) else None
+    )
+    return Clustering(table, space, grouping, item.meta["names"], links, item.meta, added)
 
 
 def _from_members(space: Space, links: Links, labels: Ints, meta: dict[str, Any]) -> Grouping:

@@ -31,7 +31,7 @@ def update(
     space, indices = Space(table), list[dict[str, float]]()
     start = last.grouping.labels if last and not fresh else None
     if last and not fresh and k in (None, last.grouping.k):
-        k, indices = last.grouping.k, last.meta["indices"] if last.is_current else []
+        k = last.grouping.k
     elif k is None:
         found = compare_counts(space.points, links, settings, name=table.id, progress=progress)
         k, indices = best_count(found), list(map(asdict, found))

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from casebases.errors import CaseBaseError
 from casebases.schema import Attribute
 from cbr.cluster.colouring import MOST_STEPS
-from cbr.cluster.fit import Settings, fit
+from cbr.cluster.fit import Grouping, Settings, fit
 from cbr.cluster.links import Links
 from cbr.cluster.quality import best_count, compare_counts
 from cbr.cluster.space import Space
@@ -73,8 +73,13 @@ class ConstrainedClustering(ClusterMixin, TableEstimator):  # type: ignore[misc]
         elif k is None:
             self.indices_ = compare_counts(space.points, links, settings)
             k = best_count(self.indices_)
-        self.grouping_ = fit(space.points, links, int(k), settings, start)
-        self.space_, self.links_, self.n_clusters_ = space, links, int(k)
+        given = k, self.outlier_fence, space.signature.tolist()
+        added = links.added_to(self.links_) if start is not None and given == self._given else None
+        if added is None or not self.grouping_.meets(added):
+            self.grouping_: Grouping = fit(space.points, links, int(k), settings, start)
+        self._given: tuple[Any, ...] = given
+        self.links_: Links = links
+        self.space_, self.n_clusters_ = space, int(k)
         self.labels_ = self.grouping_.labels
         self.moved_ = np.flatnonzero(False if start is None else start != self.labels_)
         return self

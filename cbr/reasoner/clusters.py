@@ -13,6 +13,7 @@ from cbr.cluster import constraints
 from cbr.cluster.describe import ClusterReport, describe
 from cbr.cluster.fit import Settings
 from cbr.cluster.layout import coordinates
+from cbr.cluster.links import Links
 from cbr.cluster.stored import Clustering, load_clustering, rename_clusters, require_clustering
 from cbr.cluster.update import movers, update
 from cbr.ingest.importing import as_raw, folder_of
@@ -54,9 +55,20 @@ class Clusters:
             outliers = not last or last.meta["fence"] is not None
         settings = Settings() if outliers else Settings(fence=None)
         is_wanted = last and k in (None, last.grouping.k) and last.meta["fence"] == settings.fence
-        if last and last.is_current and is_wanted and not fresh:
+        stands = (
+            last
+            and is_wanted
+            and not fresh
+            and last.added is not None
+            and last.grouping.meets(last.added)
+        )
+        if last and stands and last.is_current:
             return self._report(last)
-        now = update(table, links, last, k, settings, fresh, progress)
+        now = (
+            replace(last, added=Links.of())
+            if last and stands
+            else update(table, links, last, k, settings, fresh, progress)
+        )
         with self.store.change("cluster", k=now.grouping.k):
             if not set(table.rows.tolist()) <= set(self.base.table.rows.tolist()):
                 raise CaseBaseError("A case was removed while clustering. Run it again.")

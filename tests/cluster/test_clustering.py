@@ -235,3 +235,13 @@ def test_suggestions_are_about_doubtful_cases():
 
 def test_scikit_learns_checks():
     check_estimator(ConstrainedClustering(2, n_init=2), on_skip=None)
+
+
+def test_a_constraint_that_is_met_moves_no_one_and_a_withdrawn_one_lets_go():
+    points = np.random.default_rng(0).normal(size=(200, 4))
+    model = ConstrainedClustering(2, outlier_fence=None, warm_start=True).fit(points)
+    met = [tuple(np.flatnonzero(model.labels_ == 0)[:2])]
+    assert not len(model.fit(points, must_link=met).moved_)
+    model.fit(points, cannot_link=met)
+    assert len(set(model.labels_[list(met[0])])) == 2
+    assert (model.fit(points).labels_ == model.predict(points)).all()

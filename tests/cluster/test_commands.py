@@ -64,14 +64,14 @@ def test_constraints_follow_rows_and_go_with_their_cases(cases):
 
 
 def test_export_and_import_again(run, base, cases, tmp_path):
-    Constraints(cases).add(1, 2, "must", 0.75, "naïve, but alike")
-    Constraints(cases).add(1, 40, "cannot", reason="=SUM(A1)")
+    Constraints(cases).add(1, 2, "must", 0.75, "=SUM(A1), naïve")
+    Constraints(cases).add(1, 40, "cannot")
     before, file = listed(run, base), tmp_path / "pairs.csv"
     run("constraint", "export", base, file)
     assert "'=SUM" in file.read_text("utf-8") and run("constraint", "export", base, file).status
     Constraints(cases).remove(1, 2)
     run("constraint", "import", base, file)
-    assert before[0] in listed(run, base)
+    assert listed(run, base) == before[::-1]
 
 
 def test_a_file_as_people_save_it(cases, tmp_path):

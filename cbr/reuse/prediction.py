@@ -1,7 +1,29 @@
 """What a reuse step answers."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step from the similar cases to the prediction, for its `focus` class or its number."""
+
+    kind: Literal["nearest", "vote", "attribute", "combinations", "calibration"]
+    text: str
+    #: For "nearest" and "vote", their share or mean. For the rest, what is added to the vote.
+    value: float
+    attribute: str = ""
+    #: For "nearest": how many cases they are.
+    cases: int = 0
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """An attribute that the query lacks."""
+
+    attribute: str
+    #: How far knowing it would typically move the probability, or the number.
+    change: float
 
 
 @dataclass(frozen=True)
@@ -20,6 +42,24 @@ class Prediction:
     calibrated: bool = False
     #: Why it abstains.
     reason: str = ""
+    #: The class that `interval` and `steps` speak of: the rarer of two, or else the likeliest.
+    focus: str = ""
+    #: 95%: for the probability of the `focus` class, or for the patient's own number.
+    interval: tuple[float, float] | None = None
+    #: The same for every class.
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
+    steps: list[Step] = field(default_factory=list)
+    #: The missing attributes that would tell most, best first.
+    ask_next: list[Suggestion] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return asdict(self)
+
+
+def focus_of(probabilities: dict[str, float], base_rate: dict[str, float] | float | None) -> str:
+    """Of two classes the event is usually the rarer, and it is the risk of it that people quote."""
+    if isinstance(base_rate, dict):
+        seen = [name for name in reversed(base_rate) if base_rate[name] > 0]
+        if len(seen) == 2:
+            return min(seen, key=lambda name: round(base_rate[name], 1))
+    return max(probabilities, key=probabilities.__getitem__, default="")

@@ -1,10 +1,16 @@
-"""The similarity-weighted vote."""
+"""The vote of the k nearest cases, plain or weighted by similarity."""
 
 import numpy as np
 
+from casebases.outcomes import Outcomes
+from cbr.retrieve.scan import Floats
 from cbr.retrieve.ties import Neighbourhood, neighbourhoods
-from cbr.reuse.prediction import Prediction
+from cbr.reuse.abstain import reasons_to_abstain
+from cbr.reuse.prediction import Prediction, focus_of
 from cbr.reuse.question import Question
+
+#: 95% of a normal distribution is within this many standard deviations.
+Z = 1.959964
 
 
 def base_rates(question: Question) -> list[dict[str, float] | float | None]:
@@ -32,27 +38,63 @@ def base_rates(question: Question) -> list[dict[str, float] | float | None]:
     return [rates[group] for group in question.own.tolist()]
 
 
-def weighted_vote(question: Question) -> list[Prediction]:
-    """The k nearest cases that count vote, with all that tie with the kth."""
-    found = neighbourhoods(
+def voters_of(question: Question) -> list[Neighbourhood]:
+    """The k nearest cases that count, with all that tie with the kth."""
+    return neighbourhoods(
         question.index, question.queries, question.probes, question.k, question.voters, question.own
     )
-    return [_vote(question, *pair) for pair in zip(found, base_rates(question), strict=True)]
+
+
+def tally(outcomes: Outcomes, voters: Neighbourhood, weighted: bool = True) -> Floats:
+    """Each class's share of the vote, or the mean alone. Without voters, all cases vote."""
+    positions = voters.positions if len(voters.positions) else np.flatnonzero(outcomes.counted)
+    weights = voters.similarities if weighted and voters.similarities.any() else None
+    values = outcomes.values[positions]
+    if not outcomes.classes:
+        return np.array([np.average(values, weights=weights)])
+    counts = np.bincount(values.astype(np.int64), weights, len(outcomes.classes))
+    return np.asarray(counts / counts.sum())
+
+
+def wilson(shares: Floats, cases: float) -> Floats:
+    """[2, share]: the 95% interval of shares seen among so many cases."""
+    reach = Z * np.sqrt(shares * (1 - shares) / cases + (Z / cases) ** 2 / 4)
+    bounds = (shares + Z**2 / (2 * cases) + np.array([-reach, reach])) / (1 + Z**2 / cases)
+    return np.array([np.clip(bounds[0], 0, shares), np.clip(bounds[1], shares, 1)])
+
+
+def vote(question: Question, weighted: bool = True) -> list[Prediction]:
+    found = voters_of(question)
+    each = zip(found, base_rates(question), reasons_to_abstain(question, found), strict=True)
+    return [
+        Prediction(None, base_rate=rate, reason=reason)
+        if reason
+        else _vote(question.outcomes, voters, rate, weighted)
+        for voters, rate, reason in each
+    ]
 
 
 def _vote(
-    question: Question, voters: Neighbourhood, base_rate: dict[str, float] | float | None
+    outcomes: Outcomes,
+    voters: Neighbourhood,
+    base_rate: dict[str, float] | float | None,
+    weighted: bool,
 ) -> Prediction:
-    classes, weights = question.outcomes.classes, voters.similarities
-    if not len(weights):
-        return Prediction(None, base_rate=base_rate, reason="no case with a known outcome is left")
-    if weights.sum() == 0:
-        return Prediction(None, base_rate=base_rate, reason="no case is at all like this one")
-    values = question.outcomes.values[voters.positions]
-    method = f"a weighted vote of the {len(weights):,} nearest cases with a known outcome"
+    classes, size, shares = (
+        outcomes.classes,
+        len(voters.positions),
+        tally(outcomes, voters, weighted),
+    )
+    kind = ("weighted " if weighted else "") + ("vote" if classes else "mean")
+    method = f"a {kind} of the {size:,} nearest cases with a known outcome"
     if not classes:
-        mean = float(np.average(values, weights=weights))
-        return Prediction(mean, {}, base_rate, method.replace("vote", "mean"), len(weights))
-    shares = np.bincount(values.astype(np.int64), weights, len(classes)) / weights.sum()
+        return Prediction(float(shares[0]), {}, base_rate, method, size)
     probabilities = dict(zip(classes, shares.tolist(), strict=True))
-    return Prediction(classes[shares.argmax()], probabilities, base_rate, method, len(weights))
+    intervals = dict(zip(classes, zip(*wilson(shares, size).tolist(), strict=True), strict=True))
+    focus = focus_of(probabilities, base_rate)
+    return Prediction(
+        *(classes[shares.argmax()], probabilities, base_rate, method, size),
+        focus=focus,
+        interval=intervals[focus],
+        intervals=intervals,
+    )

@@ -11,7 +11,7 @@ from casebases.identifiers import identifies
 from casebases.infer_kinds import as_category, guess_kind, known_counts, stated_kind
 from casebases.names import name_words, named_like_code
 from casebases.raw import RawColumn, RawTable
-from casebases.schema import Attribute, Role, Schema
+from casebases.schema import MEDIA_KINDS, Attribute, Role, Schema
 from casebases.values import code_key, read_number
 
 _PATIENT = re.compile(
@@ -111,7 +111,7 @@ def with_role(
 def _guess_role(attribute: Attribute, counts: Counter[str], has_patient: bool) -> tuple[Role, str]:
     joined = "".join(name_words(attribute.name))
     distinct, total = len(counts), counts.total()
-    is_private = attribute.kind not in ("image", "waveform") and identifies(attribute.name, counts)
+    is_private = attribute.kind not in MEDIA_KINDS and identifies(attribute.name, counts)
     if attribute.value_labels or not (is_private or attribute.kind in ("number", "category")):
         return "feature", ""
     is_whole = attribute.kind != "number" or all(text.isdecimal() for text in counts)

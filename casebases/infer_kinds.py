@@ -43,9 +43,12 @@ _IMAGE_FILE = re.compile(r".+\.(jpe?g|png|tiff?|bmp|webp|heic|dcm)", re.IGNORECA
 
 def known_counts(column: RawColumn) -> Counter[str]:
     """How often each text occurs, gaps left out."""
-    counts: dict[str, int] = {}
+    counts = dict(zip(column.texts, column.counts().tolist(), strict=True))
+    if len(counts) == len(column.texts) and all(map(str.isdigit, counts)) and all(counts.values()):
+        return Counter(counts)
+    counts.clear()
     for text, count in zip(map(str.strip, column.texts), column.counts().tolist(), strict=True):
-        if count and (text.isdigit() or match_key(text) not in MISSING_SPELLINGS):
+        if count and match_key(text) not in MISSING_SPELLINGS:
             counts[text] = counts.get(text, 0) + count
     return Counter(counts)
 

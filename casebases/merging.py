@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import repeat
 from json.encoder import encode_basestring
 
 import numpy as np
@@ -15,7 +16,7 @@ from casebases.store import Store
 from casebases.table import WITHHELD, Table
 from casebases.values import match_key, value_reader
 
-_BATCH = 2048
+_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,11 @@ def _encoded(raw: RawTable, store: Store) -> Iterator[str]:
     columns = [raw.columns.get(name) for name in store.schema.names]
     texts = [np.array([*map(encode_basestring, c.texts)] if c else [], object) for c in columns]
     for start in range(0, len(raw), _BATCH):
-        cells = np.full((min(_BATCH, len(raw) - start), len(columns)), '""', object)
-        for place, column in enumerate(columns):
-            if column:
-                cells[:, place] = texts[place][column.codes[start : start + _BATCH]]
-        yield from (f"[{','.join(row)}]" for row in cells.tolist())
+        cells = [
+            known[column.codes[start : start + _BATCH]].tolist() if column else repeat('""')
+            for known, column in zip(texts, columns, strict=True)
+        ]
+        yield from map("[{}]".format, map(",".join, zip(*cells, strict=False)))
 
 
 class _Updater:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count, islice
+from itertools import chain, count, cycle
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from casebases.schema import Attribute
 from casebases.values import to_text
 
 #: Few enough rows to stay in the processor's cache.
-_BATCH = 256
+_BATCH = 1024
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,16 @@ class RawColumn:
 
 
 def gather_columns(rows: Iterable[Sequence[str]], width: int) -> list[RawColumn]:
-    """Rows of one width as columns. They are taken a few at a time, and need not fit in memory."""
+    """Rows, each of `width` cells, as columns. No more than one row is held as text at a time."""
+    if not width:
+        return []
     places: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(width)]
-    parts: list[list[NDArray[np.int32]]] = [[np.empty(0, np.int32)] for _ in range(width)]
-    remaining = iter(rows)
-    while width and (batch := list(islice(remaining, _BATCH))):
-        for place, part, cells in zip(places, parts, zip(*batch, strict=True), strict=True):
-            part.append(np.fromiter(map(place.__getitem__, cells), np.int32, len(batch)))
-    return [RawColumn(list(place), np.concatenate(parts.pop(0))) for place in places]
+    found = map(dict.__getitem__, cycle(places), chain.from_iterable(rows))
+    by_row = np.fromiter(found, np.int32).reshape(-1, width)
+    by_column = np.empty(by_row.shape[::-1], np.int32)
+    for start in range(0, len(by_row), _BATCH):
+        by_column[:, start : start + _BATCH] = by_row[start : start + _BATCH].T
+    return [RawColumn(list(place), codes) for place, codes in zip(places, by_column, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class RawTable:
     def from_rows(
         cls, names: Sequence[str], rows: Sequence[Sequence[str]], **details: Any
     ) -> "RawTable":
+        if any(len(row) != len(names) for row in rows):
+            raise ValueError("Each row must have a cell for each name.")
         if len(rows) == 1:
             columns = [RawColumn([cell], np.zeros(1, np.int32)) for cell in rows[0]]
         else:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from casebases.errors import CaseBaseError
 from casebases.items import Item
 from casebases.raw import RawTable, gather_columns
 from casebases.store import Store
@@ -29,6 +30,8 @@ def read_raw(store: Store, since: int = 0) -> RawTable:
 def decode_cells(cells: str, width: int) -> list[str]:
     """A stored case's cells. It has none for the columns that were added after it."""
     listed: list[str] = json.loads(cells)
+    if len(listed) > width:
+        raise CaseBaseError("A stored case has more cells than the schema has columns.")
     return listed + [""] * (width - len(listed))
 
 

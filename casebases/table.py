@@ -17,6 +17,7 @@ from casebases.schema import Attribute, Schema
 from casebases.values import Value, code_key, match_key, show_value, value_reader, write_value
 
 Positions = NDArray[np.integer[Any]] | NDArray[np.bool_] | Sequence[int] | slice
+_MANY = 1000
 WITHHELD = "(withheld)"
 
 
@@ -180,7 +181,16 @@ def natural_key(text: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(24), text.casefold())
 
 
+def _are_plain_codes(attribute: Attribute, texts: list[str]) -> bool:
+    """Whether each text is its own value, as numbered ids are."""
+    if attribute.kind != "category" or attribute.unknown or attribute.value_labels or attribute.yes:
+        return False
+    return "".join(texts).isascii() and all(map(str.isdigit, texts)) and len({*texts}) == len(texts)
+
+
 def parse_column(attribute: Attribute, column: RawColumn, raw: RawTable) -> Column:
+    if len(column.texts) > _MANY and _are_plain_codes(attribute, column.texts):
+        return Column(column.codes, column.texts)
     read = value_reader(attribute)
     values: list[Any] = []
     try:

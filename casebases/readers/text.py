@@ -13,6 +13,8 @@ from charset_normalizer import from_bytes
 from casebases import limits
 from casebases.errors import CaseBaseError
 
+_SMALL = 64 << 20
+
 
 def read_bytes(path: Path) -> bytes:
     """The content of a file, which may be gzipped."""
@@ -22,7 +24,9 @@ def read_bytes(path: Path) -> bytes:
         if path.suffix.lower() != ".gz":
             return path.read_bytes()
         with gzip.open(path) as file:
-            # Measured before it is kept, so that a refusal costs no memory.
+            if len(content := file.read(_SMALL)) < _SMALL:
+                return content
+            # Measured before it is kept, so that a refusal costs little memory.
             while file.read(1 << 22):
                 limits.check_size(file.tell(), size, path.name)
             file.seek(0)

@@ -17,14 +17,15 @@ from casebases.items import HeldItems, Item
 from casebases.merging import Merge, merge
 from casebases.raw import RawTable
 from casebases.readers import read_table, read_tables
-from casebases.readers.options import DEFAULTS, ReadOptions
+from casebases.readers.options import DEFAULTS
+from casebases.readers.options import ReadOptions as ReadOptions
 from casebases.removed import removed_rows
 from casebases.review import review
 from casebases.schema import Attribute, Role, Schema
 from casebases.snapshot import load_table
 from casebases.store import Store
 from casebases.table import Table
-from cbr.ingest.media import load_media, store_media
+from cbr.ingest.media import load_media, store_media, with_recordings
 from cbr.progress import Progress, silent
 
 _FILES = "files"
@@ -172,7 +173,7 @@ def _import(
     from cbr.ingest.settle import settle
 
     cases, old = load_table(store), store.schema
-    raws = under_known_names([raw for _, raw in tables], old)
+    raws = under_known_names([with_recordings(raw, folder) for folder, raw in tables], old)
     decided = decide_schema(raws, wishes, options, cases)
     schema = decided.schema
     is_reread = schema.attributes[: len(old)] != old.attributes

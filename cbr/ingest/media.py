@@ -6,6 +6,7 @@ takes the file's name's place in the cell.
 """
 
 import hashlib
+import os
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +20,7 @@ from casebases.items import HeldItems, pack_arrays
 from casebases.raw import RawColumn, RawTable
 from casebases.schema import MEDIA_KINDS, Schema
 from casebases.store import Store
-from casebases.values import value_reader
+from casebases.values import MISSING_SPELLINGS, code_key, value_reader
 from cbr.errors import USER_ERRORS
 from cbr.progress import Progress, silent
 
@@ -51,6 +52,23 @@ def load_media(
             items.held[MEDIA, key], items.held[FEATURES, key] = media, features
         columns[name] = RawColumn(keys, column.codes)
     return replace(raw, columns=columns)
+
+
+def with_recordings(raw: RawTable, folder: Path) -> RawTable:
+    """The table, with each column whose cells name recordings described as a waveform."""
+    described = dict(raw.described)
+    for name, column in raw.columns.items():
+        cells = [text.strip() for text in column.texts[:4] if code_key(text) not in MISSING_SPELLINGS]
+        paths = [folder / cell for cell in cells]
+        if name in raw.declared or name in described or not cells:
+            continue
+        # A folder named 1 or M beside the table is more likely a coincidence.
+        if all(len(cell) > 2 for cell in cells) and all(map(os.path.exists, paths)):
+            from cbr.abr.readers import is_recording
+
+            if all(path.suffix.lower() in (".csv", ".tsv") or is_recording(path) for path in paths):
+                described[name] = {"kind": "waveform"}
+    return replace(raw, described=described)
 
 
 def store_media(store: Store, items: HeldItems) -> None:

@@ -139,9 +139,7 @@ def _fresh_runs(
     return kept, runs[:_STARTS]
 
 
-def _learned_rule(
-    learner: Learner, runs: list[Run], random: np.random.Generator
-) -> Rule:
+def _learned_rule(learner: Learner, runs: list[Run], random: np.random.Generator) -> Rule:
     links = learner.links
     start = min(runs, key=lambda run: links.confidence @ links.broken(run.labels))
     loss, rule = learner.learn(start.labels)

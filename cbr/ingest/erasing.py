@@ -6,9 +6,11 @@ from casebases.erasure import Erasure, erase_patient, find_patient
 from casebases.errors import CaseBaseError
 from casebases.snapshot import load_table
 from casebases.store import Store
-from cbr.ingest.settle import settle
+from cbr.learn.versions import refit_after_erase
 from cbr.progress import Progress, silent
-from cbr.reuse.model import MODELS
+
+#: Collections that sum up many patients, and are made again on request.
+_FITTED = ("clusters",)
 
 
 def cases_to_erase(base: str | Path, patient: str | int, *, by: str | None = None) -> int:
@@ -29,9 +31,10 @@ def erase(
             progress("Erasing", 0, 3)
             erasure = erase_patient(store, str(patient), by)
             progress("Refitting", 1, 3)
+            for collection in _FITTED:
+                store.remove(collection)
             if len(store.schema):
-                store.remove(MODELS)
-                settle(store, load_table(store))
+                refit_after_erase(store, load_table(store), progress)
         progress("Rewriting the file", 2, 3)
         try:
             store.compact()

@@ -58,7 +58,9 @@ def with_recordings(raw: RawTable, folder: Path) -> RawTable:
     """The table, with each column whose cells name recordings described as a waveform."""
     described = dict(raw.described)
     for name, column in raw.columns.items():
-        cells = [text.strip() for text in column.texts[:4] if code_key(text) not in MISSING_SPELLINGS]
+        cells = [
+            text.strip() for text in column.texts[:4] if code_key(text) not in MISSING_SPELLINGS
+        ]
         paths = [folder / cell for cell in cells]
         if name in raw.declared or name in described or not cells:
             continue

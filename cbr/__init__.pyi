@@ -1,9 +1,14 @@
+from .abr.files import analyse_abr as analyse_abr
+from .abr.labelled import LabelledLevels as LabelledLevels
+from .abr.results import Analysis as Analysis
+from .abr.stored import Recordings as Recordings
 from .cluster.assign import Infeasible as Infeasible
 from .cluster.assign import Undecided as Undecided
 from .cluster.links import Contradiction as Contradiction
 from .demo.clinic import create_demo as create_demo
 from .errors import USER_ERRORS as USER_ERRORS
 from .errors import CaseBaseError as CaseBaseError
+from .ingest.importing import ReadOptions as ReadOptions
 from .estimators.c45 import C45Classifier as C45Classifier
 from .estimators.cases import CaseClassifier as CaseClassifier
 from .estimators.cases import CaseRegressor as CaseRegressor
@@ -22,10 +27,12 @@ from .estimators.selectors import AttributeSearch as AttributeSearch
 from .estimators.selectors import InfoGain as InfoGain
 from .estimators.selectors import ReliefF as ReliefF
 from .estimators.textures import TextureFeatures as TextureFeatures
+from .estimators.wavelets import WaveletFeatures as WaveletFeatures
 from .explain.explanation import Explanation as Explanation
 from .impute.compare import compare_imputers as compare_imputers
 from .impute.imputation import impute_cases as impute_cases
 from .impute.multiple import pool as pool
+from .ingest.erasing import erase as erase
 from .ingest.importing import ImportReport as ImportReport
 from .ingest.importing import import_cases as import_cases
 from .reasoner.answer import Answer as Answer
@@ -37,6 +44,8 @@ from .reasoner.curation import doubtful_cases as doubtful_cases
 from .reasoner.curation import rank_attributes as rank_attributes
 from .reasoner.curation import select_attributes as select_attributes
 from .reasoner.reasoner import Reasoner as Reasoner
+from .reasoner.upkeep import back_up as back_up
+from .reasoner.upkeep import check_base as check_base
 from .reuse.methods.protocol import Method as Method
 from .reuse.methods.registry import make_method as make_method
 from .reuse.methods.registry import method_names as method_names
@@ -46,3 +55,7 @@ from .wound.healing import Healing as Healing
 from .wound.size import marker_scale as marker_scale
 from .wound.size import ruler_scale as ruler_scale
 from .wound.wounds import Wounds as Wounds
+from .reasoner.learning import Teacher as Teacher
+from .learn.settings import Settings as Settings
+from .learn.leaks import LeakError as LeakError
+from .learn.versions import Version as Version

@@ -81,6 +81,7 @@ class CaseApp(App[None], Working):
         next(s for s in self.screen_stack if isinstance(s, MainScreen)).find_similar(case_id)
 
     def say(self, message: str) -> None:
+        self.clear_notifications()
         self.notify(printable(message), markup=False, timeout=4)
 
     def complain(self, message: str) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from casebases.errors import CaseBaseError
+from cbr.demo.hearing import add_demo_abr
 from cbr.demo.records import SCHEMA, simulate_visits
 from cbr.demo.wounds import add_demo_wounds
 from cbr.ingest.importing import import_cases
@@ -19,4 +20,6 @@ def create_demo(path: str | Path, patients: int = 2000, progress: Progress = sil
     import_cases(path, simulate_visits(patients), schema=SCHEMA, progress=progress)
     progress("Drawing simulated wounds", 1, 3)
     add_demo_wounds(path)
+    progress("Simulating hearing tests", 2, 3)
+    add_demo_abr(path)
     return Path(path)

@@ -4,8 +4,12 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from casebases.conventions import settle_cells
 from casebases.errors import CaseBaseError
-from casebases.infer import infer_schema, with_role
+from casebases.extending import decide_schema
+from casebases.infer import with_role
 from casebases.infer_kinds import known_counts
 from casebases.schema import Kind, Role, Schema
 from casebases.table import Table, natural_key
@@ -16,19 +20,24 @@ from cbr.progress import Progress, silent
 class Preview:
     def __init__(self, source: Path) -> None:
         self.source, self._raw = source, as_raw(source)
-        inferred = infer_schema(self._raw)
+        inferred = decide_schema([self._raw])
+        #: What the reader left out or chose, such as title rows and the sheet.
+        self.notes = list(self._raw.notes)
         self._one_at_a_time = threading.Lock()
         self._checks = dict(inferred.checks)
         self._read(inferred.schema)
 
     def _read(self, schema: Schema) -> None:
-        self.columns = column_reports(Table.parse(self._raw, schema), self._checks)
+        settled = settle_cells(self._raw, Table(schema, {}, np.empty(0, np.int64)))
+        self.columns = column_reports(Table.parse(settled, schema), self._checks)
         self.schema = schema
 
     def __len__(self) -> int:
         return len(self._raw)
 
     def examples(self, name: str) -> list[str]:
+        if self.schema[name].is_private:
+            return []
         return [text for text in self._raw.columns[name].texts[:4] if text.strip()][:3]
 
     def change(self, name: str, kind: Kind, role: Role) -> None:

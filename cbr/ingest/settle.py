@@ -3,7 +3,7 @@
 from casebases.outcomes import outcomes_of
 from casebases.store import Store
 from casebases.table import Table
-from cbr.reuse.model import refit_models
+from cbr.learn.versions import refit_models
 from cbr.similarity.registry import bind
 
 

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from casebases.conventions import settle_cells
 from casebases.errors import CaseBaseError, closest, suggest
 from casebases.items import HeldItems
 from casebases.raw import RawTable
+from casebases.schema import Schema
 from casebases.table import Table
 from casebases.values import write_value
 from cbr.ingest.media import load_media
@@ -20,8 +22,22 @@ _CLOSED_LEVELS = 20
 
 def read_queries(raw: RawTable, cases: Table, folder: Path = Path()) -> Table:
     items = HeldItems(cases.resources)
+    raw = settle_cells(raw, cases) if raw.source else raw
     raw = load_media(raw, cases.schema, folder, items)
     return replace(Table.parse(raw, cases.schema), resources=items)
+
+
+def known_columns(raw: RawTable, schema: Schema) -> tuple[RawTable, list[str]]:
+    """A file without the columns that the base lacks, and a note of them.
+
+    One that looks like a misspelling stays, to be refused: dropping it would change the answer.
+    """
+    absent = [name for name in schema.names if name not in raw.columns]
+    strange = [n for n in raw.columns if schema.find(n) is None and not closest(n, absent)]
+    if not strange or len(strange) == len(raw.columns):
+        return raw, []
+    kept = {name: column for name, column in raw.columns.items() if name not in strange}
+    return replace(raw, columns=kept), [f"Not in the base, so left out: {', '.join(strange)}."]
 
 
 def own_groups(queries: Table, cases: Table) -> NDArray[np.int32]:

@@ -16,7 +16,7 @@ from cbr.ingest.importing import as_raw, folder_of
 from cbr.reasoner.answer import Answer
 from cbr.reasoner.answering import Request, answers
 from cbr.reasoner.casebase import CaseBase
-from cbr.reasoner.queries import own_groups, query_notes, read_queries
+from cbr.reasoner.queries import known_columns, own_groups, query_notes, read_queries
 from cbr.reasoner.view import View
 
 
@@ -97,7 +97,8 @@ class Reasoner(CaseBase):
         """Answer for each row of a file or a DataFrame, in order."""
         view = self.view(outcome)
         table = view.index.table
-        queries = read_queries(as_raw(source), table, folder_of(source))
+        raw, left_out = known_columns(as_raw(source), table.schema)
+        queries = read_queries(raw, table, folder_of(source))
         request = Request(k, self.select(where, table), reuse, fit_on, explain)
-        notes = query_notes(queries, view.index, typed=False)
+        notes = [left_out + own for own in query_notes(queries, view.index, typed=False)]
         return answers(view, request, queries, own_groups(queries, table), notes)

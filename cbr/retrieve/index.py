@@ -19,6 +19,7 @@ from cbr.similarity.scales import SAMPLE_SIZE, Axes, Scale
 GapRule = Literal["expected", "largest", "rescale"]
 #: Added to an expected difference, so that a known value wins a tie with an unknown one.
 GAP_SURCHARGE = 1e-7
+_GAP_SAMPLE = 32
 _MOST_TABLE_ENTRIES = 8_000_000
 
 
@@ -96,6 +97,8 @@ class Index:
         for place, (costs, counts) in enumerate(zip(tables, self._counts, strict=True)):
             known = queries[self.names[lookups_from + place]].known
             gaps[:, lookups_from + place] = np.where(known, costs @ counts / counts.sum(), np.nan)
+            if self.lookups[place].bounded and counts.sum() < len(self.table):
+                gaps[:, lookups_from + place] = self._exact_gaps(self.lookups[place], queries)
         if self.gap_rule == "expected":
             gaps += GAP_SURCHARGE
         else:
@@ -103,6 +106,16 @@ class Index:
             farthest = np.minimum(np.maximum(numbers, 1 - numbers), 1)
             gaps[:, : len(self.numbers)] *= farthest**self.cases.power
         return scan.build_probes(numbers, gaps, codes, np.hstack(tables) if tables else None)
+
+    def _exact_gaps(self, comparer: LookupComparer, queries: Table) -> Floats:
+        """Bounds would flatter a case that lacks the value, so a sample is scored exactly."""
+        codes = comparer.encode()
+        order = np.argsort(np.array(comparer.distinct[0])[codes[codes >= 0]], kind="stable")
+        sample = codes[codes >= 0][order][:: -(-len(order) // _GAP_SAMPLE)]
+        gaps = np.full(len(queries), np.nan)
+        for query in np.flatnonzero(queries[comparer.attribute.name].known).tolist():
+            gaps[query] = np.mean((1 - comparer.refine(queries, query, sample)) ** self.cases.power)
+        return gaps
 
     def batches(self, queries: Table) -> Iterator[tuple[slice, Table]]:
         """The queries in pieces whose lookup tables fit in a little memory."""

@@ -52,6 +52,7 @@ class ConfirmSchema(Screen[None], Working):
             "import. A wrong choice loses nothing.",
             classes="lead",
         )
+        yield from (Static(plain(note), classes="muted") for note in self.preview.notes)
         yield DataTable(cursor_type="row")
         yield Status()
         yield Footer(compact=True)

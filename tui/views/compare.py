@@ -62,3 +62,15 @@ def visits_view(table: Table, position: int) -> RenderableType:
     ]
     headings = ["Case", *(("› " if v == position else "") + table.id(v) for v in shown)]
     return grid(headings, rows, f"What changed over {len(shown)} of {len(visits)} visits")
+
+
+def pair_view(table: Table, first: str, second: str) -> RenderableType:
+    """Two stored cases, the differences first. Outcomes are left out, so as not to sway a call."""
+    positions, rows = (table.position(first), table.position(second)), []
+    for attribute in table.schema.features:
+        one, other = (table.shown(attribute.name, position) for position in positions)
+        sign = "?" if not (one and other) else "=" if one == other else "≠"
+        if one or other:
+            rows.append((attribute.title, one or "unknown", sign, other or "unknown"))
+    rows.sort(key=lambda row: "≠?=".index(row[2]))
+    return grid(("Attribute", f"Case {first}", "", f"Case {second}"), rows)

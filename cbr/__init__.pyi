@@ -8,7 +8,6 @@ from .cluster.links import Contradiction as Contradiction
 from .demo.clinic import create_demo as create_demo
 from .errors import USER_ERRORS as USER_ERRORS
 from .errors import CaseBaseError as CaseBaseError
-from .ingest.importing import ReadOptions as ReadOptions
 from .estimators.c45 import C45Classifier as C45Classifier
 from .estimators.cases import CaseClassifier as CaseClassifier
 from .estimators.cases import CaseRegressor as CaseRegressor
@@ -34,7 +33,11 @@ from .impute.imputation import impute_cases as impute_cases
 from .impute.multiple import pool as pool
 from .ingest.erasing import erase as erase
 from .ingest.importing import ImportReport as ImportReport
+from .ingest.importing import ReadOptions as ReadOptions
 from .ingest.importing import import_cases as import_cases
+from .learn.leaks import LeakError as LeakError
+from .learn.settings import Settings as Settings
+from .learn.versions import Version as Version
 from .reasoner.answer import Answer as Answer
 from .reasoner.answer import Match as Match
 from .reasoner.casebase import CaseBase as CaseBase
@@ -43,6 +46,7 @@ from .reasoner.constraints import Constraints as Constraints
 from .reasoner.curation import doubtful_cases as doubtful_cases
 from .reasoner.curation import rank_attributes as rank_attributes
 from .reasoner.curation import select_attributes as select_attributes
+from .reasoner.learning import Teacher as Teacher
 from .reasoner.reasoner import Reasoner as Reasoner
 from .reasoner.upkeep import back_up as back_up
 from .reasoner.upkeep import check_base as check_base
@@ -55,7 +59,3 @@ from .wound.healing import Healing as Healing
 from .wound.size import marker_scale as marker_scale
 from .wound.size import ruler_scale as ruler_scale
 from .wound.wounds import Wounds as Wounds
-from .reasoner.learning import Teacher as Teacher
-from .learn.settings import Settings as Settings
-from .learn.leaks import LeakError as LeakError
-from .learn.versions import Version as Version

@@ -83,7 +83,9 @@ class AbrPane(Pane):
         def show(result: tuple[Analysis, list[RenderableType]]) -> None:
             analysis, more = result
             self.traces.show(analysis)
-            self.query_one("#verdict", Static).update(plain(f"Threshold: {analysis.threshold_text}", "bold"))
+            self.query_one("#verdict", Static).update(
+                plain(f"Threshold: {analysis.threshold_text}", "bold")
+            )
             parts = (
                 views.heading_view(analysis),
                 views.levels_view(analysis),

@@ -153,7 +153,10 @@ class WoundPane(Pane):
             held.update(details)
             self._assess()
         elif found := self.photo.assessment:
-            was: dict[str, Any] = {"box": found.details.box or [], "pixels_per_cm": found.details.pixels_per_cm}
+            was: dict[str, Any] = {
+                "box": found.details.box or [],
+                "pixels_per_cm": found.details.pixels_per_cm,
+            }
             undo = partial(self.wounds.add, source, **{name: was[name] for name in details})
             can_undo = all(was[name] is not None for name in details)
             self._store(

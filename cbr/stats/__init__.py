@@ -1,0 +1,1 @@
+"""Descriptive statistics and regression over a table of cases."""

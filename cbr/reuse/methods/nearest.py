@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 from casebases.outcomes import Outcomes
@@ -52,8 +53,11 @@ class Ib1(Method):
         return replace(table, schema=Schema(tuple(attributes)), columns=columns)
 
     def predict(self, table: Table) -> Floats:
-        nearest = self._index.nearest(self._scaled(table, stored=False), 1).positions[:, 0]
-        return self._targets[np.maximum(nearest, 0)]
+        nearest: Floats = self._targets[np.maximum(self.retrieve(table, 1)[:, 0], 0)]
+        return nearest
+
+    def retrieve(self, table: Table, k: int) -> NDArray[np.int64]:
+        return self._index.nearest(self._scaled(table, stored=False), k).positions
 
 
 @dataclass
@@ -75,3 +79,6 @@ class Vote(Method):
                 else:
                     answers.append(self._targets.mean(axis=0))
         return np.array(answers).reshape(len(table), *self._targets.shape[1:])
+
+    def retrieve(self, table: Table, k: int) -> NDArray[np.int64]:
+        return self._index.nearest(table, k).positions

@@ -22,11 +22,7 @@ class Method(ABC):
 
     def fit(self, table: Table, outcomes: Outcomes) -> Self:
         """Learn from the cases whose outcome counts."""
-        if not outcomes.classes and not self.predicts_numbers:
-            raise CaseBaseError(
-                f"{self.name} predicts classes, and {outcomes.name} is a number. "
-                "Choose another method, such as linear, forest or cbr."
-            )
+        self.check_outcome(is_number=not outcomes.classes)
         counted = outcomes.counted
         if not counted.any():
             raise CaseBaseError(f"No case has a known {outcomes.name} to learn from.")
@@ -36,6 +32,13 @@ class Method(ABC):
         self.learn(table, outcomes)
         return self
 
+    def check_outcome(self, is_number: bool) -> None:
+        if is_number and not self.predicts_numbers:
+            raise CaseBaseError(
+                f"{self.name} predicts classes, and this outcome is a number. "
+                "Choose another method, such as linear, forest or cbr."
+            )
+
     @abstractmethod
     def learn(self, table: Table, outcomes: Outcomes) -> None:
         """As `fit`, given only cases that count."""
@@ -43,6 +46,10 @@ class Method(ABC):
     @abstractmethod
     def predict(self, table: Table) -> Floats:
         """Probabilities, [cases, classes] in the order of `classes`; for a number, [cases]."""
+
+    def retrieve(self, table: Table, k: int) -> NDArray[Any] | None:
+        """For a method that retrieves: each case's k nearest, as positions among those learned."""
+        return None
 
 
 def labels_of(outcomes: Outcomes) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import fields
+from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any
@@ -48,24 +49,33 @@ def parse_name(text: str) -> tuple[str, dict[str, str]]:
             raise CaseBaseError(f"In {text!r}, {pair!r} is not of the form SETTING=VALUE.")
         settings[key.strip().replace("-", "_")] = value.strip()
     name = name.strip()
-    return (name.lower() if name.lower() in (DEFAULT, *_BUILT_IN) else name), settings
+    return (name.lower() if is_built_in(name.lower()) else name), settings
 
 
-def configured(kind: Any, name: str, settings: dict[str, Any], seed: int) -> Method:
-    """A method that is a dataclass, with its settings checked and read from text."""
-    from pydantic import TypeAdapter, ValidationError
+def is_built_in(name: str) -> bool:
+    return name == DEFAULT or name in _BUILT_IN
 
-    known = [item.name for item in fields(kind) if item.repr]
+
+def configured(kind: Any, name: str, settings: dict[str, Any]) -> Any:
+    """A dataclass, with its settings checked and read from text."""
+    from pydantic import ValidationError
+
+    known = [item.name for item in fields(kind)]
     for key in settings.keys() - known:
         raise CaseBaseError(f"{name} has no setting {key!r}. {suggest(key, known)}")
     try:
-        method: Method = TypeAdapter(kind).validate_python({"seed": seed} | settings)
+        return _adapter(kind).validate_python(settings)
     except ValidationError as error:
         first = error.errors()[0]
-        cause = f"{first['loc'][0]} = {first['input']}: {first['msg'].lower()}"
-        raise CaseBaseError(f"{name}: {cause}.") from error
-    method.name = name
-    return method
+        cause = "".join(f"{key} = {first['input']}: " for key in first["loc"][:1])
+        raise CaseBaseError(f"{name}: {cause}{first['msg'].lower().rstrip('.')}.") from error
+
+
+@cache
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
 
 
 def make_method(reuse: Any, seed: int = 0, **settings: Any) -> Method:
@@ -84,7 +94,10 @@ def make_method(reuse: Any, seed: int = 0, **settings: Any) -> Method:
     if name in _BUILT_IN:
         module, kind = _BUILT_IN[name].split(".")
         loaded = getattr(import_module(f"{__package__}.{module}"), kind)
-        return configured(loaded, name, written | settings, seed)
+        seeded = {"seed": seed} if hasattr(loaded, "seed") else {}
+        method: Method = configured(loaded, name, seeded | written | settings)
+        method.name = name
+        return method
     offered = entry_points(group=ENTRY_POINTS)
     if name not in offered.names:
         others = [other for other in method_names() if other != name]

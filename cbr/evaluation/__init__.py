@@ -1,0 +1,1 @@
+"""How well each method predicts for patients that it has not seen."""

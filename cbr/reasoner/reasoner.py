@@ -102,3 +102,12 @@ class Reasoner(CaseBase):
         request = Request(k, self.select(where, table), reuse, fit_on, explain)
         notes = [left_out + own for own in query_notes(queries, view.index, typed=False)]
         return answers(view, request, queries, own_groups(queries, table), notes)
+
+    def judge(self, answer: Answer, case: str | int, similar: bool | None) -> None:
+        """Say whether a retrieved case was a good match, for the next learning. None withdraws it."""
+        from cbr.reasoner.learning import Teacher
+
+        query = answer.query
+        asked = [a.name for a in query.schema.with_role("feature", "id", "patient")]
+        values = {name: query.text(name, 0) for name in asked if query[name].known[0]}
+        Teacher(self).feedback(values, case, similar)

@@ -6,6 +6,7 @@ from jinja2 import Environment, PackageLoader
 
 from casebases.files import new_file
 from cbr.reasoner.answer import Answer
+from cbr.reuse.wording import headline, outcome_text, percent
 
 #: Dates, free text and media can identify a person, whatever their role.
 _SAFE_KINDS = ("number", "ordinal", "category", "set", "concept")
@@ -21,11 +22,15 @@ def summary_html(answer: Answer) -> str:
         (case, [share for share in case.differences if share.attribute in safe][:_MOST_DIFFERENCES])
         for case in answer.cases[:_MOST_CASES]
     ]
+    outcome = schema[answer.outcome_name] if answer.outcome_name else None
     pages = Environment(loader=PackageLoader("cbr.report"), autoescape=True)
     return pages.get_template("summary.html").render(
         answer=answer,
         prediction=answer.prediction,
-        outcome=schema[answer.outcome_name] if answer.outcome_name else None,
+        outcome=outcome,
+        headline=headline(answer.prediction, outcome) if outcome else None,
+        percent=percent,
+        outcome_text=outcome_text,
         patient=[entry for entry in patient if entry[1]],
         cases=cases,
         schema=schema,

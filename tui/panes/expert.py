@@ -9,8 +9,13 @@ from textual.widgets import TabbedContent, TabPane
 from tui.panes.clusters import ClustersPane
 from tui.panes.pairs import PairsPane
 from tui.panes.pane import Pane
+from tui.panes.weights import WeightsPane
 
-_PARTS: dict[str, type[Pane]] = {"Clusters": ClustersPane, "Pairs": PairsPane}
+_PARTS: dict[str, type[Pane]] = {
+    "Clusters": ClustersPane,
+    "Pairs": PairsPane,
+    "Weights": WeightsPane,
+}
 
 
 class ExpertPane(Pane):

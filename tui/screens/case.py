@@ -82,7 +82,7 @@ class CaseScreen(Screen[None], Working):
         self.commit(
             lambda: reasoner.judge(answer, self.case_id, similar),
             f"Marked as a {'good' if similar else 'bad'} match; the next learning uses it.",
-            reasoner.unjudge,
+            lambda _: reasoner.judge(answer, self.case_id, None),
         )
 
     def action_outcome(self) -> None:

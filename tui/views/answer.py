@@ -4,9 +4,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from cbr.reasoner.answer import Answer, Match
+from cbr.reuse.wording import outcome_text
 from tui.output import grid, plain
 from tui.views.explanation import explanation_view
-from tui.views.prediction import outcome_text, prediction_view
+from tui.views.prediction import prediction_view
 
 SIMULATED = "SIMULATED DATA: no real patients"
 

@@ -1,6 +1,5 @@
 """Models, their weights, experts' knowledge and leaks."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 from rich.console import Group, RenderableType
@@ -53,17 +52,17 @@ def versions_view(versions: list[Version]) -> RenderableType:
     return grid(("Version", "Method", "Cases", "Cross-validated", "Note"), rows)
 
 
+def experts_say(name: str, knowledge: Knowledge) -> str:
+    parts = [f"more than {lesser}" for greater, lesser in knowledge.orders if greater == name]
+    if name in knowledge.bounds:
+        low, high = knowledge.bounds[name]
+        parts.insert(0, f"fixed at {low:g}" if low == high else f"{low:g} to {high:g}")
+    mentions = sum(mentioned == name for _, mentioned in knowledge.mentions)
+    return "; ".join(parts + [f"in notes on {mentions:,} cases"] * bool(mentions))
+
+
 def knowledge_view(weights: Mapping[str, float], knowledge: Knowledge) -> RenderableType:
-    mentions = Counter(name for _, name in knowledge.mentions)
-
-    def said(name: str) -> str:
-        parts = [f"more than {lesser}" for greater, lesser in knowledge.orders if greater == name]
-        if name in knowledge.bounds:
-            low, high = knowledge.bounds[name]
-            parts.insert(0, f"fixed at {low:g}" if low == high else f"{low:g} to {high:g}")
-        return "; ".join(parts + [f"in notes on {mentions[name]:,} cases"] * (name in mentions))
-
-    rows = [(*row, said(row[0])) for row in _weight_rows(weights)]
+    rows = [(*row, experts_say(row[0], knowledge)) for row in _weight_rows(weights)]
     judged = f"Judgements of whether two cases are alike: {len(knowledge.judgements):,}."
     return Group(
         grid(("Attribute", "Weight in use", "", "Experts say"), rows),

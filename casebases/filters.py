@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,32 +19,68 @@ Mask = NDArray[np.bool_]
 Subsumption = Callable[[Table, str, str], Mask]
 
 _TOKEN = re.compile(
-    r"""\s*('[^']*'|"[^"]*"|`[^`]*`|[<>=!]=|<>|[<>=()\[\],]|[^\s<>=!()\[\],'"`]+)"""
+    r"""('(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*`|[<>=!]=|<>|[<>=()\[\],]|[^\s<>=!()\[\],'"`]+)"""
 )
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _CLOSING = {"(": ")", "[": "]"}
 _MOST_NESTING = 50
+_MOST_CHARACTERS = 100_000
+# Word processors turn the quotes around a value into these.
+_CURLY = re.compile(r"(?<![^\s(\[,=<>])[‘“]([^‘“]*?)[’”](?![^\s)\],=<>!])")
 # Three truth values, as in SQL: neither a test on an unknown value nor its negation holds.
 _FALSE, _UNKNOWN, _TRUE = 0, 1, 2
 Truth = NDArray[np.int8]
 
 
 def select(table: Table, expression: str, is_a: Subsumption | None = None) -> Mask:
-    """Which cases the expression holds for."""
-    parser = _Parser(table, expression, is_a)
-    truth = parser.either(0)
-    if parser.tokens:
-        parser.fail("'and', 'or' or the end")
-    selected: Mask = truth == _TRUE
+    """Which cases the expression holds for. A value that no case has is taken for a slip."""
+    selected: Mask = _Parser(table, expression, is_a, checks_values=True).whole() == _TRUE
     return selected
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """Where an unknown value leaves it open, an expression neither holds nor fails."""
+
+    holds: Mask
+    fails: Mask
+    #: The attributes that it tests.
+    names: list[str]
+
+
+def judge(table: Table, expression: str, is_a: Subsumption | None = None) -> Verdict:
+    """A standing expression over any table, such as a query, whatever values that has."""
+    parser = _Parser(table, expression, is_a, checks_values=False)
+    truth = parser.whole()
+    return Verdict(truth == _TRUE, truth == _FALSE, list(dict.fromkeys(parser.names)))
+
+
+def quoted(text: str) -> str:
+    """A name or a value as a filter must write it."""
+    is_plain = re.fullmatch(r"[\w.:+-]+", text) and text.lower() != "not"
+    return text if is_plain else "'" + text.replace("'", "''") + "'"
+
+
 class _Parser:
-    def __init__(self, table: Table, expression: str, is_a: Subsumption | None) -> None:
+    def __init__(
+        self, table: Table, expression: str, is_a: Subsumption | None, checks_values: bool
+    ) -> None:
         self.table, self.expression, self.is_a = table, expression, is_a
+        self.checks_values = checks_values
+        self.names: list[str] = []
+        if len(expression) > _MOST_CHARACTERS:
+            raise CaseBaseError(f"A filter may have at most {_MOST_CHARACTERS:,} characters.")
+        if not any(quote in expression for quote in "'\"`"):
+            expression = _CURLY.sub(lambda found: quoted(found[1]), expression)
         if rest := _TOKEN.sub("", expression).strip():
             raise CaseBaseError(f"The filter {expression!r} has a stray {rest[0]}.")
         self.tokens: list[str] = _TOKEN.findall(expression)[::-1]
+
+    def whole(self) -> Truth:
+        truth = self.either(0)
+        if self.tokens:
+            self.fail("'and', 'or' or the end (quote a value that has spaces)")
+        return truth
 
     def fail(self, wanted: str) -> NoReturn:
         found = repr(self.tokens[-1]) if self.tokens else "nothing"
@@ -60,7 +96,7 @@ class _Parser:
         if not self.tokens or self.tokens[-1][0] in "<>=!()[],":
             self.fail(wanted)
         token = self.tokens.pop()
-        return token[1:-1] if token[0] in "'\"`" else token
+        return token[1:-1].replace(token[0] * 2, token[0]) if token[0] in "'\"`" else token
 
     def either(self, depth: int) -> Truth:
         truth = self.both(depth)
@@ -84,6 +120,7 @@ class _Parser:
             self.expect(")")
             return truth
         attribute = self.table.schema[self.word("an attribute")]
+        self.names.append(attribute.name)
         known = self.table[attribute.name].known
         if self.accept("is"):
             negated = bool(self.accept("not"))
@@ -104,19 +141,25 @@ class _Parser:
         if sign == "has":
             return self.has(attribute, self.word())
         if sign == "is_a":
-            if self.is_a is None:
+            if (is_a := self.is_a) is None:
                 raise CaseBaseError("is_a cannot be used in this filter.")
-            return self.is_a(self.table, attribute.name, self.word())
-        if sign == "in" and (opening := self.accept(*_CLOSING)):
-            holds = self.equal(attribute, self.word())
-            while self.accept(","):
-                holds = holds | self.equal(attribute, self.word())
-            self.expect(_CLOSING[opening])
-            return holds
+            return self.any_of(lambda concept: is_a(self.table, attribute.name, concept))
+        if sign == "in" and self.tokens and self.tokens[-1] in _CLOSING:
+            return self.any_of(lambda value: self.equal(attribute, value))
         value = self.word()
         if attribute.is_numeric and ".." in value:
             return self.between(attribute, *value.split("..", 1)) != (sign in ("!=", "<>"))
         return self.equal(attribute, value) != (sign in ("!=", "<>"))
+
+    def any_of(self, test: Callable[[str], Any]) -> Any:
+        """A test on one value, or on each of a list in brackets."""
+        opening = self.accept(*_CLOSING)
+        holds = test(self.word())
+        while opening and self.accept(","):
+            holds = holds | test(self.word())
+        if opening:
+            self.expect(_CLOSING[opening])
+        return holds
 
     def read(self, attribute: Attribute, text: str) -> Any:
         try:
@@ -143,10 +186,10 @@ class _Parser:
         column, value = self.table[attribute.name], self.read(attribute, text)
         if attribute.is_numeric:
             return column.data == value
-        if match_key(value) not in column.code_of and read_number(value) is None:
-            raise CaseBaseError(
-                f"No case has {attribute.name} = {text!r}. {suggest(text, column.levels)}"
-            )
+        is_unseen = match_key(value) not in column.code_of and read_number(value) is None
+        if is_unseen and self.checks_values:
+            offer = "" if attribute.is_private else f" {suggest(text, column.levels)}"
+            raise CaseBaseError(f"No case has {attribute.name} = {text!r}.{offer}")
         return column.data == column.code_of.get(match_key(value), -2)
 
     def has(self, attribute: Attribute, text: str) -> Any:

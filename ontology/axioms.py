@@ -23,7 +23,9 @@ def disjoint_groups(graph: Graph, number_of: Mapping[Node, int]) -> list[list[in
         for concept in number_of:
             for part in (concept, *graph.superclasses(text_of(concept))):
                 if part == concept or part not in number_of:
-                    groups += [[concept, other] for other in graph.values(part, OWL + "complementOf")]
+                    groups += [
+                        [concept, other] for other in graph.values(part, OWL + "complementOf")
+                    ]
     numbered = {tuple(sorted({number_of[n] for n in group if n in number_of})) for group in groups}
     return [list(group) for group in sorted(numbered) if len(group) > 1]
 

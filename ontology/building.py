@@ -27,7 +27,8 @@ def build(graph: Graph, notes: list[str]) -> Ontology:
     stands_for = {iri: [number_of[new] for new in replaced.get(iri, [iri])] for iri in terms}
     number_of |= {iri: found[0] for iri, found in stands_for.items() if len(found) == 1}
     parents = [
-        {number_of[parent] for term in group for parent in term.parents if parent in number_of} - {n}
+        {number_of[parent] for term in group for parent in term.parents if parent in number_of}
+        - {n}
         for n, group in enumerate(groups)
     ]
     arrays = _ancestry(parents) | _names(groups, [terms[iri] for iri in replaced], stands_for)
@@ -74,7 +75,9 @@ def _equivalent(terms: list[Term]) -> list[list[Term]]:
     links = np.array([(place[t.iri], place[p]) for t in terms for p in t.parents], np.int32)
     matrix = coo_array((np.ones(len(links)), links.reshape(-1, 2).T), shape=(len(terms),) * 2)
     groups = defaultdict(list)
-    for term, group in zip(terms, connected_components(matrix, connection="strong")[1], strict=True):
+    for term, group in zip(
+        terms, connected_components(matrix, connection="strong")[1], strict=True
+    ):
         groups[group].append(term)
     return sorted(groups.values(), key=lambda group: group[0].id)
 

@@ -42,7 +42,9 @@ def classify(graph: Graph) -> list[str]:
     inferred, impossible = 0, []
     for axiom, listed in _INFERRED.findall(output):
         named = re.findall(r"<([^>]*)>", listed)
-        if axiom == "EquivalentClasses" and "Nothing" in map(local_name, re.split("[ :<>]", listed)):
+        if axiom == "EquivalentClasses" and "Nothing" in map(
+            local_name, re.split("[ :<>]", listed)
+        ):
             impossible += [iri for iri in named if not iri.startswith(OWL)]
             continue
         predicate = {"SubClassOf": SUBCLASS, "Type": TYPE}.get(axiom, EQUIVALENT)

@@ -51,6 +51,13 @@ class Ontology:
         self.obsolete: NDArray[np.bool_] = arrays["obsolete"]
         self._lexicons: dict[str, dict[str, tuple[int, ...]]] = {}
 
+    @classmethod
+    def empty(cls) -> "Ontology":
+        names = ["ancestry", "steps", "depths", "titles", *WAYS, *(f"{way} of" for way in WAYS)]
+        arrays: dict[str, NDArray[Any]] = {name: np.zeros(0, np.uint8) for name in names}
+        arrays |= {"starts": np.zeros(1, np.int64), "obsolete": np.zeros(0, np.bool_)}
+        return cls({"disjoint": [], "restrictions": [], "notes": []}, arrays)
+
     def __len__(self) -> int:
         return len(self.depths)
 

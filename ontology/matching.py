@@ -68,18 +68,28 @@ class Matcher:
         key = name_key(value)
         for way in WAYS:
             if concepts := ontology.lexicon(way).get(key):
-                return Found(concepts, way)
+                return Found(self._widest(concepts), way)
             if way == "replaced id" and (found := self._code(key, self._own)).concepts:
                 return found
         return self._code(key, self._foreign)
 
+    def _widest(self, concepts: tuple[int, ...]) -> tuple[int, ...]:
+        """A name that a concept shares with some below it is true of it, whichever was meant."""
+        if len(concepts) == 1:
+            return concepts
+        top = min(concepts, key=lambda concept: self.ontology.depths[concept])
+        return (top,) if all(top in self.ontology.ancestors(c) for c in concepts) else concepts
+
     def _own(self, code: str) -> tuple[int, ...]:
-        return self.ontology.lexicon("id").get(code) or self.ontology.lexicon("other id").get(code, ())
+        return self.ontology.lexicon("id").get(code) or self.ontology.lexicon("other id").get(
+            code, ()
+        )
 
     def _foreign(self, code: str) -> tuple[int, ...]:
         systems = self.ontology.systems
         names = [self.system] if self.system else [n for n in systems if _ICD_PREFIX.match(f"{n}:")]
-        return tuple(concept for n in names for concept in systems.get(n, {}).get(code, ()))
+        found = tuple(concept for n in names for concept in systems.get(n, {}).get(code, ()))
+        return found and self._widest(found)
 
     def _code(self, key: str, lookup: Lookup) -> Found:
         forms = spellings(_ICD_PREFIX.sub("", key, 1), self.style)

@@ -132,4 +132,6 @@ def _describe(graph: Graph, term: Term) -> None:
     term.obsolete = any(flag.casefold() in ("true", "1") for flag in flags) or (
         OBO_IN_OWL + "ObsoleteClass" in graph.values(iri, SUBCLASS)
     )
-    term.replaced_by = _texts(graph.values(iri, REPLACED_BY, "http://purl.org/dc/terms/isReplacedBy"))
+    term.replaced_by = _texts(
+        graph.values(iri, REPLACED_BY, "http://purl.org/dc/terms/isReplacedBy")
+    )

@@ -1,7 +1,7 @@
 """Cases that break a rule of validity, outcomes that would, and cases that cannot be alike."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -101,16 +101,19 @@ def rules_on(table: Table, name: str) -> list[Rule]:
     return found
 
 
+def without_hindsight(queries: Table) -> Table:
+    """A stored case's outcomes and later records are not known when it is asked as a query."""
+    hidden = {attribute.name for attribute in queries.schema.with_role("outcome", "later")}
+    return replace(queries, columns={n: c for n, c in queries.columns.items() if n not in hidden})
+
+
 def ruled_out(queries: Table, outcomes: Outcomes, rules: list[Rule]) -> list[dict[str, str]]:
-    """For each query, the outcome's classes that would break a rule, and why."""
+    """For each query, the outcome's classes that would break a rule, each with that rule's name."""
     found: list[dict[str, str]] = [{} for _ in range(len(queries))]
     if not rules or not outcomes.classes:
         return found
     attribute, count = queries.schema[outcomes.name], len(outcomes.classes)
-    # A stored case's other outcomes and later records are not known when it is asked.
-    hidden = {a.name for a in queries.schema.with_role("outcome", "later")}
-    known = {name: column for name, column in queries.columns.items() if name not in hidden}
-    queries = Table(queries.schema, known, queries.rows, queries.resources)
+    queries = without_hindsight(queries)
     already = {v.rule: set(v.positions.tolist()) for v in violations(queries, rules)}
     codes = np.tile(np.arange(count, dtype=np.int32), len(queries))
     column = (
@@ -120,8 +123,7 @@ def ruled_out(queries: Table, outcomes: Outcomes, rules: list[Rule]) -> list[dic
     for violation in violations(supposed, rules):
         for query, code in zip(*np.divmod(violation.positions, count), strict=True):
             if query not in already.get(violation.rule, ()):
-                reason = f"rule {violation.rule}: {violation.description}"
-                found[query].setdefault(outcomes.classes[code], reason)
+                found[query].setdefault(outcomes.classes[code], violation.rule)
     return found
 
 

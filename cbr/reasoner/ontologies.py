@@ -104,7 +104,10 @@ class Ontologies:
             for column, concept in meanings.items():
                 options = {k: v for k, v in schema[column].options.items() if k != "means"}
                 if concept.strip():
-                    options["means"] = [name, ontology.ids[concept_named(Matcher(ontology), concept)]]
+                    options["means"] = [
+                        name,
+                        ontology.ids[concept_named(Matcher(ontology), concept)],
+                    ]
                 schema = schema.change(column, options=options)
             save_schema(self.store, schema)
 

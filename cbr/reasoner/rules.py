@@ -89,4 +89,6 @@ def _resolved(rule: Disjoint, table: Table) -> Disjoint:
                 "they cannot be disjoint."
             )
     ids = [ontology.ids[concept] for concept in sorted(concepts)]
-    return replace(rule, concepts=ids, ontology=name, attributes=[b.attribute.name for b in bindings])
+    return replace(
+        rule, concepts=ids, ontology=name, attributes=[b.attribute.name for b in bindings]
+    )

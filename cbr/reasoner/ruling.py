@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +17,7 @@ from cbr.retrieve.rulebook import VALIDITY_RULES, load_rules
 from cbr.retrieve.rules import Unusable, limit_for
 from cbr.retrieve.validity import ruled_out, rules_on, violations, without_hindsight
 from cbr.reuse.prediction import Prediction
-from cbr.similarity.bindings import Binding, concept_named
+from cbr.similarity.bindings import Binding
 from ontology.names import some
 
 Result = TypeVar("Result")
@@ -165,7 +165,9 @@ def _unread(binding: Binding, values: list[str]) -> list[str]:
 def without_ruled_out(prediction: Prediction, ruling: Ruling) -> Prediction:
     """The prediction, given that the outcome is one of those that can hold."""
     impossible = ruling.ruled_out
-    if prediction.outcome not in impossible and not any(map(prediction.probabilities.get, impossible)):
+    if prediction.outcome not in impossible and not any(
+        map(prediction.probabilities.get, impossible)
+    ):
         return prediction
     kept = {name: p * (name not in impossible) for name, p in prediction.probabilities.items()}
     if not (total := sum(kept.values())):

@@ -10,9 +10,18 @@ from casebases.errors import CaseBaseError
 from casebases.filters import Mask, judge
 from casebases.table import Table
 from casebases.values import match_key, value_reader, write_value
-from cbr.retrieve.rulebook import Disjoint, Require, load_rules, Only, Rule, SameBand, SameClass, SameValue
+from cbr.retrieve.rulebook import (
+    Disjoint,
+    Only,
+    Require,
+    Rule,
+    SameBand,
+    SameClass,
+    SameValue,
+    load_rules,
+)
 from cbr.retrieve.validity import violations
-from cbr.similarity.bindings import bound_to, Binding, concept_named, is_a
+from cbr.similarity.bindings import Binding, bound_to, concept_named, is_a
 from ontology.hierarchy import spans
 
 
@@ -160,7 +169,10 @@ def check_rule(rule: Rule, table: Table) -> None:
         named = [] if isinstance(rule, Only) else [vars(rule)["attribute"]]
         for name in named + (judge(nobody, rule.when, is_a).names if rule.when else []):
             # A stored case asked as a query would find its own outcome through such a rule.
-            if (attribute := table.schema[name]).role in ("outcome", "later") or attribute.is_private:
+            if (attribute := table.schema[name]).role in (
+                "outcome",
+                "later",
+            ) or attribute.is_private:
                 raise CaseBaseError(
                     f"Retrieval cannot depend on the query's {name}: its role is {attribute.role}."
                 )

@@ -14,7 +14,9 @@ from tui.output import grid, plain
 def ontology_view(report: OntologyReport) -> RenderableType:
     counted = ", ".join(f"{n:,} {what}" for what, n in report.counts.items() if n)
     parts: list[RenderableType] = [
-        plain(f"{report.name}: {report.concepts:,} concepts from {report.file} ({counted})", "bold"),
+        plain(
+            f"{report.name}: {report.concepts:,} concepts from {report.file} ({counted})", "bold"
+        ),
         *(plain(note, "yellow") for note in report.notes),
     ]
     rows = []

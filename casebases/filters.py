@@ -30,6 +30,14 @@ _CURLY = re.compile(r"(?<![^\s(\[,=<>])[‘“]([^‘“]*?)[’”](?![^\s)\],=
 # Three truth values, as in SQL: neither a test on an unknown value nor its negation holds.
 _FALSE, _UNKNOWN, _TRUE = 0, 1, 2
 Truth = NDArray[np.int8]
+_usual_is_a: Subsumption | None = None
+
+
+def provides_is_a(test: Subsumption) -> Subsumption:
+    """Marks what answers `is_a` in every filter. This package itself knows no ontology."""
+    global _usual_is_a
+    _usual_is_a = test
+    return test
 
 
 def select(table: Table, expression: str, is_a: Subsumption | None = None) -> Mask:
@@ -65,7 +73,7 @@ class _Parser:
     def __init__(
         self, table: Table, expression: str, is_a: Subsumption | None, checks_values: bool
     ) -> None:
-        self.table, self.expression, self.is_a = table, expression, is_a
+        self.table, self.expression, self.is_a = table, expression, is_a or _usual_is_a
         self.checks_values = checks_values
         self.names: list[str] = []
         if len(expression) > _MOST_CHARACTERS:

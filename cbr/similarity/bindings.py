@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
+from casebases.filters import provides_is_a
 from casebases.items import Item, Resources
 from casebases.schema import Attribute
 from casebases.table import Column, Table
@@ -133,6 +134,7 @@ class Binding:
         return found
 
 
+@provides_is_a
 def is_a(table: Table, name: str, concept: str) -> NDArray[np.bool_]:
     """The filters' `is_a`. A recorded value that the ontology lacks is only itself."""
     binding = Binding.required(table, name)

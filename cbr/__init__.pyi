@@ -27,6 +27,9 @@ from .estimators.selectors import InfoGain as InfoGain
 from .estimators.selectors import ReliefF as ReliefF
 from .estimators.textures import TextureFeatures as TextureFeatures
 from .estimators.wavelets import WaveletFeatures as WaveletFeatures
+from .evaluation.experiment import Experiment as Experiment
+from .evaluation.latest import latest_evaluation as latest_evaluation
+from .evaluation.results import Evaluation as Evaluation
 from .explain.explanation import Explanation as Explanation
 from .impute.compare import compare_imputers as compare_imputers
 from .impute.imputation import impute_cases as impute_cases
@@ -46,10 +49,17 @@ from .reasoner.constraints import Constraints as Constraints
 from .reasoner.curation import doubtful_cases as doubtful_cases
 from .reasoner.curation import rank_attributes as rank_attributes
 from .reasoner.curation import select_attributes as select_attributes
+from .reasoner.evaluating import evaluate as evaluate
+from .reasoner.evaluating import tree_rules as tree_rules
 from .reasoner.learning import Teacher as Teacher
 from .reasoner.reasoner import Reasoner as Reasoner
+from .reasoner.statistics import Statistics as Statistics
+from .reasoner.statistics import clean as clean
 from .reasoner.upkeep import back_up as back_up
 from .reasoner.upkeep import check_base as check_base
+from .report.evaluation import save_predictions as save_predictions
+from .report.evaluation import save_report as save_report
+from .report.statistics import save_statistics as save_statistics
 from .reuse.methods.protocol import Method as Method
 from .reuse.methods.registry import make_method as make_method
 from .reuse.methods.registry import method_names as method_names

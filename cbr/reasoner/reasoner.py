@@ -104,7 +104,7 @@ class Reasoner(CaseBase):
         return answers(view, request, queries, own_groups(queries, table), notes)
 
     def judge(self, answer: Answer, case: str | int, similar: bool | None) -> None:
-        """Say whether a retrieved case was a good match, for the next learning. None withdraws it."""
+        """Tell the next learning whether a retrieved case was a good match. None withdraws it."""
         from cbr.reasoner.learning import Teacher
 
         query = answer.query

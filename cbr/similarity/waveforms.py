@@ -131,15 +131,10 @@ class _ByCorrelation(_WaveformComparer):
 class _ByWarping(_ByCorrelation):
     """Traces have unit length, so that without warping this is their correlation."""
 
-    def __init__(self, table: Table, attribute: Attribute, reach: int) -> None:
-        super().__init__(table, attribute, reach)
-        # A case without a recording is charged the mean difference, which bounds would understate.
-        self.bounded = bool(self.column.known.all())
+    bounded = True
 
     def compare(self, asked: Item) -> Floats:
         trace = _unit_length(asked.arrays["trace"])
-        if not self.bounded:
-            return 1 - warped_costs(trace, self.traces, self.reach) / 2
         # Keogh's bound: each sample must meet the query somewhere within the band.
         band = sliding_window_view(np.pad(trace, self.reach, "edge"), 2 * self.reach + 1)
         outside = self.traces - np.clip(self.traces, band.min(axis=1), band.max(axis=1))

@@ -38,7 +38,9 @@ def d4_size(traces: ArrayLike, rate_hz: float = WAVELET_RATE_HZ, wavelet: str = 
     """The mean absolute D4 coefficient."""
     samples = at_wavelet_rate(np.asarray(traces, np.float64), rate_hz)
     details = samples @ detail_matrix(samples.shape[-1], wavelet, WAVELET_LEVEL)
-    return np.abs(details, out=details) @ np.full(details.shape[-1], 1 / details.shape[-1])  # type: ignore[no-any-return]
+    sizes = np.abs(details, out=details) @ np.full(details.shape[-1], 1 / details.shape[-1])
+    # A constant trace leaves only rounding error.
+    return np.where(sizes > 1e-12 * np.abs(samples[..., 0]), sizes, 0)
 
 
 def _ratio(above: Floats, below: Floats) -> Floats:

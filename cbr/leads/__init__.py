@@ -1,0 +1,1 @@
+"""Choosing the leads of a body surface potential map."""

@@ -150,22 +150,25 @@ class Ontologies:
         return self._described(name, [concept_named(self._matcher(name), concept)])[0]
 
     def phrases(self, attribute: str) -> dict[str, str]:
-        """For reading free text: labels and exact synonyms, in lower case, with their concept's id.
+        """For reading free text: labels and exact synonyms, in lower case, each with its value.
 
-        It covers the concepts that the attribute's cases have, and those above them. A phrase that
-        names two concepts is left out.
+        It covers the concepts that the attribute's cases have, as they most often write them, and
+        those above, as ids. A phrase that names two concepts is left out.
         """
         table = self.base.table
         binding = Binding.of(table, table.schema[attribute])
-        ontology = binding.ontology
-        used = {binding.concept(value) for value in value_counts(table, binding)} - {None}
-        wanted = set(ontology.ancestry[spans(ontology.starts, np.array([*used], int))[0]].tolist())
+        ontology, written = binding.ontology, {}
+        for value, _ in reversed(value_counts(table, binding).most_common()):
+            if (concept := binding.concept(value)) is not None:
+                written[concept] = value
+        above = ontology.ancestry[spans(ontology.starts, np.array([*written], np.int64))[0]]
+        values = {concept: ontology.ids[concept] for concept in above.tolist()} | written
         return {
-            phrase: ontology.ids[concept]
+            phrase: values[concept]
             for way in ("synonym", "label")
             for phrase, concepts in ontology.lexicon(way).items()
-            if wanted.intersection(concepts) and (concept := binding.concept(phrase)) in wanted
-            if concept is not None
+            if any(concept in values for concept in concepts)
+            and (concept := binding.concept(phrase)) in values
         }
 
     def _matcher(self, name: str) -> Matcher:

@@ -38,8 +38,10 @@ class RuleEffect:
     def __str__(self) -> str:
         if not self.applied:
             return f"Rule {self.rule} was not applied: {self.detail}."
-        nearest = f", among them the near {some(self.displaced, 5)}" if self.displaced else ""
-        return f"Rule {self.rule} ({self.detail}) removed {self.removed:,} cases{nearest}."
+        nearest = f", including {len(self.displaced)} of the nearest" if self.displaced else ""
+        cases = "1 case" if self.removed == 1 else f"{self.removed:,} cases"
+        nearest += f" ({some(self.displaced, 5)})" if self.displaced else ""
+        return f"Rule {self.rule} ({self.detail}) removed {cases}{nearest}."
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,7 @@ class Fitness:
             return self.pairs.errors(np.exp(logs)) + penalties / (penalties + 100)
         return self.pairs.losses(np.exp(logs)) + penalties
 
-    def _with_gradient(self, logs: Floats) -> tuple[float, Floats]:
+    def with_gradient(self, logs: Floats) -> tuple[float, Floats]:
         loss, gradient = self.pairs.loss_and_gradient(np.exp(logs))
         penalty, slope = self.penalty(logs)
         return loss + penalty, gradient * np.exp(logs) + slope
@@ -122,7 +122,7 @@ class Fitness:
     def descend(self) -> Floats:
         """The genes that gradient descent finds, repaired."""
         bounds = [(self.level - 7, self.level + 6)] * len(self.favour)
-        found = descend(self._with_gradient, self.level + self.favour, 25, bounds, 1e-4)
+        found = descend(self.with_gradient, self.level + self.favour, 25, bounds, 1e-4)
         return self.limits.repair(np.append(found, 0))
 
     def scaled(self, weights: Floats) -> Floats:

@@ -10,6 +10,7 @@ from cbr.learn.descent import descend
 from cbr.learn.targets import Targets
 from cbr.retrieve.scan import Floats
 from cbr.reuse.effects import probabilities
+from cbr.reuse.learned import HEAD_START
 
 #: The lean on the vote, the effects and the rules where there are too few cases to tell.
 _USUAL = (0.25, 0.85, 0.3)
@@ -35,8 +36,16 @@ def fit_blend(base: Floats, parts: Floats, targets: Targets, adapted: bool) -> F
         stray = blend - usual
         return losses.sum() / noise + _HOLD * stray @ stray / 2, gradient + _HOLD * stray
 
+    # The rules' part takes some of the effects away, but must never turn them upside down.
+    change = np.eye(len(usual))
+    change[1, 2] = 1 - HEAD_START
+
+    def changed(free: Floats) -> tuple[float, Floats]:
+        value, gradient = objective(change @ free)
+        return value, gradient @ change
+
     bounds = [(_LEAST_VOTE, None), (0, None), (0, None)] + [(None, None)] * targets.outputs
-    return descend(objective, usual, 50, bounds)
+    return change @ descend(changed, usual, 50, bounds)
 
 
 def area_under_curve(scores: Floats, events: NDArray[np.bool_]) -> float | None:

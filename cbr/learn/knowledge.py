@@ -12,6 +12,7 @@ from casebases.store import Store
 from casebases.table import Table
 from cbr.cluster.constraints import load_links
 from cbr.learn.limits import Limits
+from cbr.similarity.bindings import prior_groups
 
 KNOWLEDGE, FEEDBACK, NOTES = "knowledge", "feedback", "notes"
 _WEIGHTS = "weights"
@@ -113,6 +114,7 @@ def load_knowledge(store: Store, table: Table, outcome: str | None = None) -> Kn
         stated_knowledge(store),
         mentions=tuple(sorted(mentions)),
         judgements=tuple(judgements),
+        families=tuple(map(tuple, prior_groups(table))),
     )
 
 

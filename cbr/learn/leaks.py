@@ -29,8 +29,8 @@ from cbr.progress import Progress, silent
 _CONFIRMED = "known in time"
 _FEWEST_CASES, _FEWEST_FOR_A_MODEL = 10, 40
 #: AUCs: of columns that say something, that real prognostic data stay
-#: under, and that settle an outcome.
-_TELLING, _MODEST, _SETTLED = 0.62, 0.87, 0.96
+#: under, that is too high beside a plain leak, and that settle an outcome.
+_TELLING, _MODEST, _SUSPECT, _SETTLED = 0.62, 0.87, 0.92, 0.96
 _MOST_CASES = 20_000
 
 
@@ -141,7 +141,7 @@ def _against(
     if leaking or found or len(copies) > 1 or (copies and probe.auc(rest) < _SETTLED):
         found |= dict.fromkeys(copies, "nearly a copy of it")
     leaking = leaking or bool(found)
-    if probe.fewest < _FEWEST_FOR_A_MODEL or probe.auc(rest) < (0.92 if leaking else _SETTLED):
+    if probe.fewest < _FEWEST_FOR_A_MODEL or probe.auc(rest) < (_SUSPECT if leaking else _SETTLED):
         return found
     leaking = leaking or max(by_gaps.values()) >= 0.25
     suspects = _peel(probe, rest, (0.6 if leaking else 0.4) * len(rest))
@@ -151,7 +151,7 @@ def _against(
     # Honest predictors were peeled too. They add little, and are usually the earlier columns.
     for name in [name for name in table.schema.names if name in suspects]:
         before, after = probe.auc(others), probe.auc([*others, name])
-        if len(suspects) > 1 and after < min(before + (1 - before) / 4, _MODEST + 0.03):
+        if len(suspects) > 1 and after < min(before + (1 - before) / 3, _SUSPECT):
             others.append(name)
             suspects.remove(name)
     return dict.fromkeys(suspects, "together they settle it, which the rest cannot") | found

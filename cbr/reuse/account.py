@@ -60,6 +60,8 @@ class Account:
             self.completions = estimator.filled(
                 asked.bins[0], self.lacking, estimator.donors(asked)[0]
             )
+        if self.unasked.any():
+            self.support = min(self.support, len(self.completions))
         if self.filtered:
             self._lean_on_the_vote()
 

@@ -8,7 +8,7 @@ from casebases.store import Store
 from casebases.table import Table
 from cbr.retrieve.index import Index
 from cbr.reuse.learned import Learned
-from cbr.similarity.scales import Scale, fit_scales
+from cbr.similarity.scales import Scale
 
 MODELS = "models"
 _SCALE = "scale:"
@@ -70,9 +70,3 @@ def load_model(store: Store, outcome: str, version: int | None = None) -> Model:
         version = max((meta["version"] for meta in stored_versions(store, outcome)), default=0)
     item = store.item(MODELS, f"{outcome}/{version}")
     return Model.from_item(item) if item else Model(outcome, {})
-
-
-def refit_models(store: Store, table: Table) -> None:
-    """Bring each outcome's model up to date, after an import or a change of schema."""
-    for outcome in [a.name for a in table.schema.with_role("outcome")] or [""]:
-        save_model(store, Model(outcome, fit_scales(table)))

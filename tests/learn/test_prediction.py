@@ -18,7 +18,7 @@ def fitted(clinic):
 
 @pytest.mark.parametrize("kind", [CaseClassifier, CaseRegressor])
 def test_scikit_learns_checks(kind):
-    check_estimator(kind(generations=1, population=4), on_skip=None)
+    check_estimator(kind("equal", adapt=False), on_skip=None)
 
 
 def test_probabilities_and_intervals_follow_the_true_risk(fitted, clinic):
@@ -35,19 +35,24 @@ def test_the_steps_lead_from_the_vote_to_the_probability(fitted):
     nearest, vote, *moves = answer.steps
     assert (nearest.kind, vote.kind, moves[0].attribute) == ("nearest", "vote", "age")
     assert "above theirs" in moves[0].text
-    assert answer.probabilities[answer.focus] == pytest.approx(vote.value + sum(m.value for m in moves))
+    assert answer.probabilities[answer.focus] == pytest.approx(
+        vote.value + sum(m.value for m in moves)
+    )
     assert answer.probabilities["dead"] == pytest.approx(fitted.predict_proba(query)[0, 1])
 
 
 def test_a_partial_query_gets_the_risk_of_such_patients_and_is_told_what_to_ask(fitted, clinic):
     cases, _, risk = clinic(20_000, seed=2)
     (answer,) = fitted.explain({"smoker": "yes"})
-    assert answer.probabilities["dead"] == pytest.approx(risk[cases["smoker"] == "yes"].mean(), abs=0.05)
+    assert answer.probabilities["dead"] == pytest.approx(
+        risk[cases["smoker"] == "yes"].mean(), abs=0.05
+    )
     assert answer.ask_next[0].attribute == "age"
 
 
 @pytest.mark.parametrize(
-    ("query", "reason"), [({"age": 300, "smoker": "no"}, "unlike any"), ({"ward": "A"}, "too little")]
+    ("query", "reason"),
+    [({"age": 300, "smoker": "no"}, "unlike any"), ({"ward": "A"}, "too little")],
 )
 def test_it_abstains_with_the_reason(fitted, query, reason):
     (answer,) = fitted.explain(query)
@@ -60,13 +65,17 @@ def test_column_order_and_storage_change_nothing(fitted, clinic):
     backwards = CaseClassifier("gradient").fit(cases[cases.columns[::-1]], status)
     assert (backwards.predict_proba(cases[:20]) == expected).all()
     assert (pickle.loads(pickle.dumps(fitted)).predict_proba(cases[:20]) == expected).all()
-    stored = Predictor(Model.from_item(fitted.model_.to_item()), index.table, fitted.predictor_.outcomes)
+    stored = Predictor(
+        Model.from_item(fitted.model_.to_item()), index.table, fitted.predictor_.outcomes
+    )
     assert (stored.predict(index.table.take(slice(20))) == expected).all()
 
 
 def test_stored_patients_are_answered_without_their_own_outcomes():
     random, patients = np.random.default_rng(0), np.arange(600) // 3
-    cases = pd.DataFrame(random.normal(size=(200, 6))[patients]).assign(home=[f"h{p}" for p in patients])
+    cases = pd.DataFrame(random.normal(size=(200, 6))[patients]).assign(
+        home=[f"h{p}" for p in patients]
+    )
     luck = (random.random(200) < 0.5)[patients]
     model = CaseClassifier("gradient").fit(cases.rename(columns=str), luck, groups=patients)
     table = model.predictor_.index.table
@@ -78,7 +87,10 @@ def test_stored_patients_are_answered_without_their_own_outcomes():
 def test_an_interaction_without_main_effects_is_found():
     cases = pd.DataFrame(np.random.default_rng(0).normal(size=(700, 6)))
     truth = cases[0] * cases[1] > 0
-    assert CaseClassifier("gradient").fit(cases[:500], truth[:500]).score(cases[500:], truth[500:]) > 0.9
+    assert (
+        CaseClassifier("gradient").fit(cases[:500], truth[:500]).score(cases[500:], truth[500:])
+        > 0.9
+    )
 
 
 def test_sets_and_text_get_weights_and_effects():
@@ -98,7 +110,11 @@ def test_sets_and_text_get_weights_and_effects():
 
 def test_a_number_comes_with_an_interval_for_the_patients_own(clinic):
     cases = clinic(900)[0]
-    days = cases["age"] / 5 + 4 * (cases["smoker"] == "yes") + np.random.default_rng(1).normal(size=900)
+    days = (
+        cases["age"] / 5
+        + 4 * (cases["smoker"] == "yes")
+        + np.random.default_rng(1).normal(size=900)
+    )
     model = CaseRegressor("gradient").fit(cases[:700], days[:700])
     assert np.abs(model.predict(cases[700:]) - days[700:]).mean() < 0.9
     low, high = np.array([answer.interval for answer in model.explain(cases[700:])]).T

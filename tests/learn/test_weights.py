@@ -55,7 +55,9 @@ def test_the_gradient_is_that_of_the_fitness(mixed, classes):
 def test_a_patients_own_records_are_no_candidates(clinic):
     cases, status, _ = clinic(600)
     table = CaseClassifier()._fit_table(cases, groups=np.arange(600) // 3)
-    pairs = sample_pairs(Index(table), Targets(1.0 * (status == "dead"), 2), np.random.default_rng(0))
+    pairs = sample_pairs(
+        Index(table), Targets(1.0 * (status == "dead"), 2), np.random.default_rng(0)
+    )
     own = pairs.candidates // 3 == pairs.queries[:, None] // 3
     assert own.any() and not np.exp(pairs.stands_for[own]).any()
     assert np.exp(pairs.stands_for).sum(axis=1).mean() == pytest.approx(597, rel=0.02)
@@ -64,7 +66,15 @@ def test_a_patients_own_records_are_no_candidates(clinic):
 def test_evolution_improves_never_worsens_and_leaves_the_global_generator_alone():
     def run():
         curve = []
-        best = evolve([np.zeros(3)], lambda g: 50 * ((g - 1) ** 2).sum(1), lambda g: g, 20, 30, 1, curve.append)
+        best = evolve(
+            [np.zeros(3)],
+            lambda g: 50 * ((g - 1) ** 2).sum(1),
+            lambda g: g,
+            20,
+            30,
+            1,
+            curve.append,
+        )
         return best, [generation.best for generation in curve]
 
     state = random.getstate()
@@ -75,7 +85,9 @@ def test_evolution_improves_never_worsens_and_leaves_the_global_generator_alone(
 
 
 def test_repaired_weights_obey_every_limit():
-    limits = Limits("abcde", {"a": (0.3, 0.3), "c": (0.1, 0.6)}, [("b", "a"), ("a", "c"), ("c", "d")])
+    limits = Limits(
+        "abcde", {"a": (0.3, 0.3), "c": (0.1, 0.6)}, [("b", "a"), ("a", "c"), ("c", "d")]
+    )
     for genes in np.random.default_rng(0).normal(0, 3, (200, 6)):
         a, b, c, d, e = limits.weights(limits.repair(genes))
         assert a == 0.3 and b > a > c > d and c >= 0.1 and max(b, e) == 1

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 
 def evaluation_view(evaluation: "Evaluation", details: bool = False) -> RenderableType:
-    """The headline comes last, where a terminal leaves it in sight."""
-    from cbr.evaluation import sheets
+    """Without `details`, the errors of the first method only."""
+    from cbr.evaluation import sheets, sweep_sheets
     from tui.views.quality import conformal_view, quality_view
 
     parts: list[RenderableType] = [
@@ -29,9 +29,9 @@ def evaluation_view(evaluation: "Evaluation", details: bool = False) -> Renderab
         sheets.comparison_sheet(evaluation),
         sheets.headline_sheet(evaluation),
         *sheets.subgroup_sheets(evaluation),
-        *sheets.sweep_sheets(evaluation),
-        *sheets.sensitivity_sheets(evaluation),
-        *sheets.response_sheets(evaluation),
+        *sweep_sheets.sweep_sheets(evaluation),
+        *sweep_sheets.sensitivity_sheets(evaluation),
+        *sweep_sheets.response_sheets(evaluation),
     ]
     spaced = [piece for part in parts for piece in (part, "")]
     return Group(*spaced, sheets_view(tables), *(plain(n, "yellow") for n in evaluation.notes))

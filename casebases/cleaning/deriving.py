@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import FiniteFloat
 
 from casebases.cleaning.step import CleaningStep, understood, without
-from casebases.errors import CaseBaseError
+from casebases.errors import CaseBaseError, suggest
 from casebases.raw import RawColumn, RawTable
 from casebases.table import Table
-from casebases.values import match_key
+from casebases.values import code_key, match_key
 
 
 def _values(raw: RawTable, table: Table, name: str, kind: str) -> Any:
@@ -65,6 +65,31 @@ class Threshold(CleaningStep):
             f"{(~is_over & ~unknown).sum():,} {self.labels[0]}, {unknown.sum():,} unknown."
         )
         return _added(raw, self.name, cells, table.schema[self.column].name, keep, done)
+
+
+class Regroup(CleaningStep):
+    """`name` holds the group that each value of `column` is listed under, or else is unknown."""
+
+    step: Literal["regroup"] = "regroup"
+    name: str
+    column: str
+    groups: dict[str, list[str]]
+
+    def apply(self, raw: RawTable, keep: Collection[str] = ()) -> tuple[RawTable, list[str]]:
+        source = understood(raw).schema[self.column].name
+        texts, group_of = raw.columns[source].texts, dict[str, str]()
+        for group, values in self.groups.items():
+            for value in values:
+                if code_key(value) not in map(code_key, texts):
+                    raise CaseBaseError(f"No row has {source} = {value!r}. {suggest(value, texts)}")
+                if group_of.setdefault(code_key(value), group) != group:
+                    raise CaseBaseError(f"{value!r} is listed under two groups.")
+        groups = [group_of.get(code_key(text), "") for text in texts]
+        cells = RawColumn(groups, raw.columns[source].codes).cells()
+        counts = [f"{cells.count(group):,} {group or 'unknown'}" for group in [*self.groups, ""]]
+        return _added(
+            raw, self.name, cells, source, keep, f"Made {self.name}: {', '.join(counts)}."
+        )
 
 
 class Stay(CleaningStep):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from casebases.cleaning.deriving import Stay, Threshold
+from casebases.cleaning.deriving import Regroup, Stay, Threshold
 from casebases.cleaning.dropping import DropConstant, DropDerived, DropDuplicate, DropSparse
 from casebases.cleaning.joining import Join
 from casebases.cleaning.settings import Settings, read_toml
@@ -18,7 +18,7 @@ from casebases.raw import RawTable
 from casebases.values import match_key
 
 Step = Annotated[
-    DropConstant | DropDuplicate | DropDerived | DropSparse | Join | Threshold | Stay,
+    DropConstant | DropDuplicate | DropDerived | DropSparse | Join | Threshold | Regroup | Stay,
     Field(discriminator="step"),
 ]
 
@@ -54,7 +54,7 @@ def clean(raw: RawTable, steps: Sequence[Any], keep: Collection[str] = ()) -> Cl
         raw, done = step.apply(raw, kept)
         log += done
         seen += raw.columns
-        if isinstance(step, Threshold | Stay):
+        if isinstance(step, Threshold | Regroup | Stay):
             kept.append(step.name)
     for name in keep:
         if match_key(name) not in map(match_key, seen):

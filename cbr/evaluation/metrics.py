@@ -68,11 +68,9 @@ def forecasts(
 
 def risk_bins(risks: Floats) -> NDArray[Any]:
     """Tenths of the cases by risk; equal risks stay together."""
-    edges = np.quantile(risks, np.arange(1, _BINS) / _BINS)
-    # Counting from both sides gives a risk that many share, such as 0, a bin of its own.
-    places = np.searchsorted(edges, risks) + np.searchsorted(edges, risks, "right")
-    distinct = len(np.unique(risks)) > len(risks) / 2
-    return np.unique_inverse((places + 1) // 2 if distinct else places)[1]
+    _, places, counts = np.unique(risks, return_inverse=True, return_counts=True)
+    middles = np.cumsum(counts) - counts / 2
+    return np.unique_inverse(_BINS * middles // len(risks))[1][places]
 
 
 def _calibration(draws: Resamples, risks: Floats, events: Any, ranks: bool) -> Draws:
@@ -87,7 +85,10 @@ def _calibration(draws: Resamples, risks: Floats, events: Any, ranks: bool) -> D
 
 def _slope(draws: Resamples, risks: Floats, events: Any) -> Floats:
     """Of the events on the log-odds, by Newton's method; each resample takes one more step."""
-    odds = logit(np.clip(risks, 1e-6, 1 - 1e-6))
+    undefined = np.full_like(draws.size, np.nan)
+    if (np.abs(events - risks) > 1 - 1e-12).any():  # A certainty that was wrong has no log-odds.
+        return undefined
+    odds = logit(np.clip(risks, 1e-12, 1 - 1e-12))
     design, fitted = np.column_stack([np.ones(len(odds)), odds - odds.mean()]), np.zeros(2)
     for _ in range(25):
         shares = expit(design @ fitted)
@@ -98,4 +99,4 @@ def _slope(draws: Resamples, risks: Floats, events: Any) -> Floats:
         if np.abs(step := pulls.sum(axis=0)).max() < 1e-8:
             return np.asarray(fitted[1] + draws.sums(pulls[:, 1])[0])
         fitted += step
-    return np.full_like(draws.size, np.nan)
+    return undefined

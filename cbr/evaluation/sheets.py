@@ -16,28 +16,28 @@ TITLES = {
     "rmse": "RMSE",
     "r2": "r²",
 }
-_NOT_BETTER, _MOST_CLASSES = "†", 12
+NOT_BETTER, MOST_CLASSES = "†", 12
 
 
 def title_of(figure: str) -> str:
     return TITLES.get(figure) or figure.replace("_", " ").capitalize()
 
 
-def _digits(value: float, sign: str = "") -> str:
+def digits(value: float, sign: str = "") -> str:
     return f"{value:{sign}.3f}" if abs(value) < 100 else number(value)
 
 
 def _with_interval(figure: Measured | None, sign: str = "") -> str:
     if figure is None:
         return "-"
-    value, low, high = (_digits(v, sign) for v in (figure.value, figure.low, figure.high))
+    value, low, high = (digits(v, sign) for v in (figure.value, figure.low, figure.high))
     return f"{value} ({low} to {high})"
 
 
 def _label(result: MethodResult) -> str:
     if result.variant.label == BASELINE:
         return f"{BASELINE} (baseline)"
-    return result.variant.label + ("" if result.beats_majority else f" {_NOT_BETTER}")
+    return result.variant.label + ("" if result.beats_majority else f" {NOT_BETTER}")
 
 
 def main_figures(evaluation: Evaluation) -> list[str]:
@@ -59,9 +59,9 @@ def headline_sheet(evaluation: Evaluation) -> Sheet:
         f"{cases:,} cases of {patients:,} patients, tested by {evaluation.validation}. "
         "In brackets are 95% intervals, from resampling the patients."
     )
-    if any(_label(result).endswith(_NOT_BETTER) for result in results):
+    if any(_label(result).endswith(NOT_BETTER) for result in results):
         figure = "accuracy" if evaluation.classes else "RMSE"
-        note += f"\n{_NOT_BETTER} Does not clearly beat the majority baseline's {figure}."
+        note += f"\n{NOT_BETTER} Does not clearly beat the majority baseline's {figure}."
     title = f"Predicting {evaluation.outcome}{' (simulated data)' * evaluation.simulated}"
     return _figures(title, {_label(r): r.figures for r in results}, main_figures(evaluation), note)
 
@@ -111,10 +111,10 @@ def comparison_sheet(evaluation: Evaluation) -> Sheet:
 
 def confusion_sheet(evaluation: Evaluation, result: MethodResult) -> Sheet:
     classes, counts = evaluation.classes, result.confusion
-    shown = sorted(sorted(range(len(classes)), key=lambda c: -sum(counts[c]))[:_MOST_CLASSES])
+    shown = sorted(sorted(range(len(classes)), key=lambda c: -sum(counts[c]))[:MOST_CLASSES])
     rows = [[classes[true], *(f"{counts[true][given]:,}" for given in shown)] for true in shown]
     notes = {
-        f"Only the {_MOST_CLASSES} largest classes are shown.": len(shown) < len(classes),
+        f"Only the {MOST_CLASSES} largest classes are shown.": len(shown) < len(classes),
         "A case counts each time it was tested.": len(evaluation.tested.rows)
         > evaluation.cohort.flow[-1][1],
     }
@@ -140,80 +140,6 @@ def subgroup_sheets(evaluation: Evaluation) -> list[Sheet]:
             start = ["", "", ""]
     headings = ["Cases", "Events", "Method", *map(title_of, names)]
     return [Sheet(f"By {column}", [column, *headings], cells) for column, cells in rows.items()]
-
-
-def sweeps(evaluation: Evaluation) -> dict[str, dict[str, list[MethodResult]]]:
-    """By setting and then by method, the result at each value."""
-    found: dict[str, dict[str, list[MethodResult]]] = {}
-    for result in evaluation.methods.values():
-        if (variant := result.variant).varies:
-            found.setdefault(variant.setting, {}).setdefault(variant.varies, []).append(result)
-    return found
-
-
-def sweep_sheets(evaluation: Evaluation) -> list[Sheet]:
-    names = main_figures(evaluation)[:2]
-    if evaluation.positive is not None:
-        names += ["recall", "specificity"]
-
-    def cell(result: MethodResult) -> str:
-        values = ["-" if (value := result[name]) is None else _digits(value) for name in names]
-        return " / ".join(values) + ("" if result.beats_majority else f" {_NOT_BETTER}")
-
-    note = (
-        f"Each cell is {' / '.join(map(title_of, names))}; {_NOT_BETTER} as above. The best cell "
-        "is flattered by having been picked out."
-    )
-    sheets = []
-    for setting, methods in sweeps(evaluation).items():
-        points = zip(*methods.values(), strict=True)
-        rows = [[str(row[0].variant.value), *map(cell, row)] for row in points]
-        sheets.append(Sheet(f"Sweep: {setting}", [setting.split()[0], *methods], rows, note))
-    for ranker, ranks in evaluation.rankings.items():
-        rows = [[name, f"{rank:.1f}"] for name, rank in list(ranks.items())[:15]]
-        sheets.append(Sheet(f"Best attributes by {ranker}", ["Attribute", "Mean rank"], rows))
-    return sheets
-
-
-def sensitivity_sheets(evaluation: Evaluation) -> list[Sheet]:
-    probed = {n: r.sensitivity for n, r in evaluation.compared.items() if r.sensitivity}
-    if not probed:
-        return []
-    ranks = {label: {name: at for at, name in enumerate(r, 1)} for label, r in probed.items()}
-    rows = [
-        [name, *(f"{ratios[name].value:.3f} (#{ranks[m][name]})" for m, ratios in probed.items())]
-        for name in next(iter(probed.values()))
-    ]
-    note = (
-        "The squared error when an attribute takes another patient's value, over that with its "
-        "own; and its rank. At 1 the method does not need it. This is reliance, not cause."
-    )
-    return [Sheet("Sensitivity to each attribute", ["Attribute", *probed], rows, note)]
-
-
-def response_series(evaluation: Evaluation, attribute: str) -> dict[str, list[float]]:
-    """A line for each method; without a positive class, for each class of the first method."""
-    curves = {n: r.response[attribute] for n, r in evaluation.compared.items() if r.response}
-    classes = evaluation.classes
-    if classes and evaluation.positive is None:
-        label, curve = next(iter(curves.items()))
-        lines = zip(classes[:_MOST_CLASSES], zip(*curve["predictions"], strict=True), strict=False)
-        return {f"{name} ({label})": list(line) for name, line in lines}
-    place = classes.index(evaluation.positive) if evaluation.positive is not None else 0
-    return {label: [row[place] for row in curve["predictions"]] for label, curve in curves.items()}
-
-
-def response_sheets(evaluation: Evaluation) -> list[Sheet]:
-    sheets = []
-    of = f" of {evaluation.positive}" if evaluation.positive is not None else ""
-    note = f"The mean {f'probability{of}' if evaluation.classes else 'prediction'} when every "
-    note += "patient is given that value: an association, not its effect."
-    for attribute, curve in next(iter(evaluation.compared.values())).response.items():
-        lines = response_series(evaluation, attribute)
-        points = zip(curve["values"], *lines.values(), strict=True)
-        rows = [[value, *map(_digits, means)] for value, *means in points]
-        sheets.append(Sheet(f"Response to {attribute}", [attribute, *lines], rows, note))
-    return sheets
 
 
 def cohort_sheets(evaluation: Evaluation) -> list[Sheet]:

@@ -9,7 +9,7 @@ import tomli_w
 from casebases.export import write_table
 from casebases.files import new_file
 from casebases.raw import RawTable
-from cbr.evaluation import sheets
+from cbr.evaluation import sheets, sweep_sheets
 from cbr.evaluation.results import Evaluation
 from cbr.evaluation.variants import BASELINE
 from cbr.stats.sheet import Sheet
@@ -37,13 +37,13 @@ def evaluation_html(evaluation: Evaluation) -> str:
             ],
             "Subgroups": sheets.subgroup_sheets(evaluation),
             "Sweeps and training": [
-                *sheets.sweep_sheets(evaluation),
+                *sweep_sheets.sweep_sheets(evaluation),
                 *plots.sweep_plots(evaluation),
             ],
             "Attributes": [
-                *sheets.sensitivity_sheets(evaluation),
+                *sweep_sheets.sensitivity_sheets(evaluation),
                 *plots.attribute_plots(evaluation),
-                *sheets.response_sheets(evaluation),
+                *sweep_sheets.response_sheets(evaluation),
             ],
             "Checklist": [CHECKLIST],
         }

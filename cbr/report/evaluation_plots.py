@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from cbr.evaluation.proportions import Measured
-from cbr.evaluation.results import Evaluation
-from cbr.evaluation.sheets import main_figures, response_series, sweeps, title_of
+from cbr.evaluation.results import Evaluation, MethodResult
+from cbr.evaluation.sheets import main_figures, title_of
+from cbr.evaluation.sweep_sheets import response_series, sweeps
 from cbr.evaluation.variants import BASELINE
 from cbr.report.figures import GUIDE, Plot, finished, line_styles, panel, short
 
 #: More lines than this in one plot cannot be told apart.
-_MOST_LINES, _MOST_BARS, _MOST_POINTS = 6, 15, 2000
+_MOST_LINES, _MOST_BARS, _MOST_POINTS = 5, 15, 2000
 
 
 def _intervals(label: str, figures: dict[str, Measured], guide: float | None) -> Any:
@@ -35,54 +36,52 @@ def headline_plots(evaluation: Evaluation) -> Iterator[Plot]:
             yield finished(axes, f"{title_of(name)}, with 95% intervals. Dotted: the baseline.")
 
 
-def _lines(evaluation: Evaluation, curve: str, x: str, y: str, axes: Any, **more: Any) -> Any:
-    """One curve of each leading method; gives the last curve drawn."""
-    having = {n: r.curves[curve] for n, r in evaluation.compared.items() if curve in r.curves}
-    styles = line_styles(list(having)[:_MOST_LINES])
-    for label, style in styles.items():
-        axes.plot(having[label][x], having[label][y], **style, **more)
-    return next(iter(having.values()))
-
-
 def curve_plots(evaluation: Evaluation) -> Iterator[Plot]:
     methods = [r for label, r in evaluation.compared.items() if label != BASELINE]
-    if not methods:
+    if evaluation.classes:
+        for start in range(0, len(methods), _MOST_LINES):
+            some = {result.variant.label: result for result in methods[start : start + _MOST_LINES]}
+            yield from _class_curves(evaluation, some)
         return
-    some = f" The first {_MOST_LINES} methods." if len(methods) > _MOST_LINES else ""
-    if not evaluation.classes:
-        axes, step = panel("Predicted", "Observed"), len(methods[0].predicted) // _MOST_POINTS + 1
-        predicted, truth = methods[0].predicted[::step], evaluation.tested.truth[::step]
-        axes.plot(predicted, truth, ".", alpha=0.4, color="#0072B2")
+    for result in methods:
+        axes, step = panel("Predicted", "Observed"), len(result.predicted) // _MOST_POINTS + 1
+        predicted, truth = result.predicted[::step], evaluation.tested.truth[::step]
+        axes.plot(predicted, truth, ".", alpha=0.4, color="#0072B2", rasterized=True)
         axes.axline((truth.mean(), truth.mean()), slope=1, **GUIDE)
-        yield finished(axes, f"{evaluation.outcome}, as predicted by {methods[0].variant.label}.")
-        return
-    is_binary = evaluation.positive is not None
+        yield finished(axes, f"{evaluation.outcome}, as predicted by {result.variant.label}.")
+
+
+def _class_curves(evaluation: Evaluation, methods: dict[str, MethodResult]) -> Iterator[Plot]:
+    styles, is_binary = line_styles(methods), evaluation.positive is not None
+
+    def draw(axes: Any, curve: str, x: str, y: str, **more: Any) -> Any:
+        for label, result in methods.items():
+            axes.plot(result.curves[curve][x], result.curves[curve][y], **styles[label], **more)
+        return axes
+
     axes = panel("Predicted probability", "Observed share" if is_binary else "Share right")
-    _lines(evaluation, "calibration", "predicted", "observed", axes, marker="o")
-    axes.axline((0, 0), slope=1, **GUIDE)
-    yield finished(axes, f"Calibration, in tenths of the cases. Dotted: ideal.{some}")
+    draw(axes, "calibration", "predicted", "observed", marker="o").axline((0, 0), slope=1, **GUIDE)
+    yield finished(axes, "Calibration, in tenths of the cases. Dotted: ideal.")
     axes = panel("Coverage", "Correctness")
-    for style, result in zip(
-        line_styles([r.variant.label for r in methods[:_MOST_LINES]]).values(),
-        methods,
-        strict=False,
-    ):
+    for label, result in methods.items():
         points = result.quality.curve if result.quality else []
-        axes.plot([p.coverage for p in points], [p.correctness for p in points], ".", **style)
-    yield finished(axes, f"Correctness when only the surer cases are answered.{some}")
+        shares = [p.coverage for p in points], [p.correctness for p in points]
+        axes.plot(*shares, marker=".", **styles[label])
+    yield finished(axes, "Correctness when only the surer cases are answered.")
     if not is_binary:
         return
     axes = panel("1 - specificity", "Recall")
-    _lines(evaluation, "roc", "false_positive_rate", "true_positive_rate", axes)
-    axes.plot([0, 1], [0, 1], **GUIDE)
-    yield finished(axes, f"ROC curve for {evaluation.outcome} = {evaluation.positive}.{some}")
-    axes = panel("Threshold probability", "Net benefit")
-    curve = _lines(evaluation, "decision", "threshold", "net_benefit", axes)
+    draw(axes, "roc", "false_positive_rate", "true_positive_rate").plot([0, 1], [0, 1], **GUIDE)
+    yield finished(axes, f"ROC curve for {evaluation.outcome} = {evaluation.positive}.")
+    axes = draw(
+        panel("Threshold probability", "Net benefit"), "decision", "threshold", "net_benefit"
+    )
+    curve = next(iter(methods.values())).curves["decision"]
     axes.plot(curve["threshold"], curve["treat_all"], color="#888888", label="treat all")
     axes.axhline(0, **GUIDE, label="treat none")
     top = max(curve["treat_all"][0], 0.01) + 0.01
     axes.set(ylim=(-top / 5, top * 1.05), xlim=(0, min(1, max(4 * top, 0.2))))
-    yield finished(axes, f"Decision curve.{some}")
+    yield finished(axes, "Decision curve: the net benefit of acting from each risk upwards.")
 
 
 def sweep_plots(evaluation: Evaluation) -> Iterator[Plot]:
@@ -118,7 +117,7 @@ def _learning(title: str, results: dict[str, Any]) -> Iterator[Plot]:
 
 
 def attribute_plots(evaluation: Evaluation) -> Iterator[Plot]:
-    for label, result in list(evaluation.compared.items())[:_MOST_LINES]:
+    for label, result in evaluation.compared.items():
         if result.sensitivity:
             ratios = dict(list(result.sensitivity.items())[:_MOST_BARS])
             axes = _intervals("Error without the attribute / error with it", ratios, 1)

@@ -101,10 +101,15 @@ def _fitted(
     }
 
 
+def _bracketed(term: str) -> str:
+    return f"[{term}]" if " " in term else term
+
+
 def _sum(coefficients: dict[str, Coefficient]) -> str:
     first, *rest = coefficients.items()
     parts = [
-        f" {'-' if c.estimate < 0 else '+'} {abs(c.estimate):.5g} × {name}" for name, c in rest
+        f" {'-' if c.estimate < 0 else '+'} {abs(c.estimate):.5g} × {_bracketed(name)}"
+        for name, c in rest
     ]
     return f"{first[1].estimate:.5g}{''.join(parts)}"
 

@@ -21,6 +21,8 @@ from signals.grid import Array, cell_means
 MOST_UNKNOWN = 0.15
 #: Of the area: the scale's own error, and the camera's tilt.
 _SCALE_ERROR = 0.08
+#: What is left of the background's vote inside a clinician's box.
+_IN_BOX = 0.6
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,10 @@ def _guided(shares: Array, is_open: Array, within: Array, is_outline: bool) -> A
         shares[within] *= is_open
         # What hardly a past cell calls wound is a tissue that the base does not know.
         shares[within, -1] += 0.02
+    else:
+        # The box says that a wound is there, so its likeliest part is taken to be one.
+        likeliest = float(1 - shares[within, BACKGROUND].min(initial=1))
+        shares[within, BACKGROUND] *= _IN_BOX * max(likeliest, 0.2)
     shares[~within] *= ~is_open if is_outline else 0
     shares[~within, BACKGROUND] += 1e-6
     total: Array = shares.sum(axis=2, keepdims=True)

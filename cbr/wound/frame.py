@@ -50,19 +50,20 @@ class Frame:
     #: The whole photo's width and height.
     size: tuple[int, int]
     box: Box
-    #: Rows and columns of cells.
-    grid: tuple[int, int]
+    #: Rows and columns of working pixels.
+    shape: tuple[int, int]
 
     @classmethod
     def over(cls, size: tuple[int, int], box: Box, side: int) -> "Frame":
         """A frame whose longer side is `side` working pixels."""
         extent = box[3] - box[1], box[2] - box[0]
         rows, columns = (max(round(side / CELL * part / max(extent)), 2) for part in extent)
-        return cls(size, box, (rows, columns))
+        return cls(size, box, (rows * CELL, columns * CELL))
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return self.grid[0] * CELL, self.grid[1] * CELL
+    def grid(self) -> tuple[int, int]:
+        """Rows and columns of cells."""
+        return self.shape[0] // CELL, self.shape[1] // CELL
 
     @property
     def step(self) -> Point:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from casebases.removed import was_erased
 
 from casebases.errors import CaseBaseError
 from casebases.items import Item
@@ -146,6 +147,8 @@ class WoundPhotos:
             labels = (
                 frame.cut(record.layers["mask"]) if "mask" in record.layers else np.zeros((1, 1))
             )
+        if details.patient and was_erased(self.store, details.patient):
+            raise CaseBaseError("That patient was erased from this base, so the photo is not kept.")
         return *pack_photo(record), looks_of(record, labels, frame)
 
     def save(self, packed: Iterable[Packed], tissues: Tissues | None = None) -> list[Details]:

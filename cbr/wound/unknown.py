@@ -4,6 +4,8 @@ A vote always names something. Worse, eschar looks like the shadows that masks c
 in a base that never saw necrosis its nearest cells are close, and wrong.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import ndimage
 
@@ -14,9 +16,8 @@ from signals.grid import Array, enclosure
 
 #: A colour further than this from all but the rarest cells of a tissue is not that tissue.
 _STRANGE = 12.0
-#: Eschar is darker than this L, and greyer than this chroma, at the standard exposure.
-_DARK, _GREY = 36.0, 24.0
-_TOUCHING = np.ones((3, 3), np.bool_)
+#: Eschar lies below these in L, a and b, at the standard exposure.
+_DARK, _RED, _YELLOW = (38.0, 26.0, 16.0), 15.0, 20.0
 
 
 def _strange(cells: Cells, labels: Array, colours: Array, dark: Array) -> Array:
@@ -35,44 +36,52 @@ def _strange(cells: Cells, labels: Array, colours: Array, dark: Array) -> Array:
     return strange
 
 
-def _is_dark(colours: Array) -> Array:
-    dark: Array = (colours[..., 0] < _DARK) & (np.hypot(colours[..., 1], colours[..., 2]) < _GREY)
+def _is_dark(colours: Array, light: float = _DARK[0]) -> Array:
+    dark: Array = (colours[..., 0] < light) & (colours[..., 1] < _RED) & (colours[..., 2] < _YELLOW)
     return dark
+
+
+def _patches(suspect: Array) -> Iterator[tuple[Array, Array]]:
+    """Each patch that keeps clear of the frame's edge, as a backdrop does not, and its rim."""
+    numbers = ndimage.label(suspect)[0]
+    for number, (rows, columns) in enumerate(ndimage.find_objects(numbers), 1):
+        if (
+            rows.start
+            and columns.start
+            and rows.stop < len(numbers)
+            and columns.stop < numbers.shape[1]
+        ):
+            patch = numbers == number
+            yield patch, ndimage.maximum_filter(patch, 5) & ~patch
 
 
 def unknown_cells(
     cells: Cells, tissues: Tissues, labels: Array, colours: Array, inside: Array | None
 ) -> Array:
     """`labels` are the vote's; `inside` marks the cells within a clinician's box."""
-    dark, is_tissue = _is_dark(colours), labels != BACKGROUND
-    strange, is_open = _strange(cells, labels, colours, dark), tissues.is_open(labels)
-    unknown: Array = strange & is_tissue
-    suspect = (dark | strange) & ~is_open
-    unknown |= suspect & enclosure(is_tissue)
-    edge = np.ones(labels.shape, np.bool_)
-    edge[1:-1, 1:-1] = False
-    patches, count = ndimage.label(suspect & (True if inside is None else inside))
-    for number in range(1, count + 1):
-        patch = patches == number
-        rim = ndimage.binary_dilation(patch, _TOUCHING, 2) & ~patch
-        if not rim.any():
-            # Nothing in the photo is like anything learned.
-            unknown |= patch & strange
-            continue
-        if (patch & edge).any() and is_open[rim].mean() < 0.25:
-            # The backdrop, unless the clinician's box is mostly this.
-            if inside is not None and patch.sum() > inside.sum() / 2:
-                unknown |= patch
-            continue
-        stands_out = strange[patch].mean() > 0.5 or (
-            np.median(colours[rim][:, 0]) > 1.5 * np.median(colours[patch][:, 0])
-        )
-        is_beside = is_open[rim].mean() > 0.1 or is_tissue[rim].mean() > 0.3
-        is_alone = (
-            patch.sum() >= max(0.5 * is_open.sum(), 4) and _is_skin(colours[rim]).mean() > 0.8
-        )
-        if is_beside or (stands_out and (is_alone or inside is not None)):
-            unknown |= patch
+    dark, is_tissue, is_open = _is_dark(colours), labels != BACKGROUND, tissues.is_open(labels)
+    strange = _strange(cells, labels, colours, dark)
+    if strange.mean() > 0.6:
+        return strange
+    unknown: Array = (strange & is_open) | ((dark | strange) & ~is_open & enclosure(is_open))
+    if inside is not None and (dark | strange)[inside].sum() > 0.6 * inside.sum():
+        unknown |= (dark | strange) & ~is_open & inside
+    # Eschar may touch a shadow or lie on dark skin: it parts from them at some darkness, or
+    # once thin bridges are cut.
+    suspects = [strange, *(_is_dark(colours, light) for light in _DARK)]
+    suspects += [ndimage.binary_opening(suspect, np.ones((3, 3))) for suspect in suspects[1:]]
+    for suspect in suspects:
+        for patch, rim in _patches(suspect):
+            is_strange = suspect is strange and not dark[patch].any()
+            if not (
+                is_strange or np.median(colours[rim][:, 0]) > 1.5 * np.median(colours[patch][:, 0])
+            ):
+                continue
+            is_beside = is_open[rim | patch].mean() > 0.15 or is_tissue[rim].mean() > 0.6
+            is_large = patch.sum() >= max(0.3 * is_open.sum(), 4)
+            is_boxed = inside is not None and inside[patch].mean() > 0.8
+            if is_beside or (is_large and (is_boxed or _is_skin(colours[rim]).mean() > 0.85)):
+                unknown |= patch & ~is_open
     return unknown
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from casebases.removed import was_erased
 
 from casebases.errors import CaseBaseError
 from casebases.items import Item
 from casebases.readers.images import Photo, as_photo
+from casebases.removed import was_erased
 from casebases.snapshot import load_table
 from casebases.store import Store
-from casebases.values import match_key
+from casebases.values import code_key, match_key
 from cbr.wound.frame import Box, Frame, content_box
 from cbr.wound.intake import as_date
 from cbr.wound.photos import (
@@ -74,14 +74,14 @@ class WoundPhotos:
         return [
             details
             for details in list_photos(self.store)
-            if (patient is None or match_key(details.patient) == match_key(patient))
+            if (patient is None or code_key(details.patient) == code_key(patient))
             and (wound is None or match_key(details.wound) == match_key(wound))
         ]
 
     def series(self, patient: str | None = None) -> list[tuple[str, str]]:
         """Each patient and wound that has photos."""
         pairs = {
-            (match_key(details.patient), match_key(details.wound)): (details.patient, details.wound)
+            (code_key(details.patient), match_key(details.wound)): (details.patient, details.wound)
             for details in reversed(self.photos(patient))
             if details.patient
         }
@@ -171,4 +171,4 @@ class WoundPhotos:
 
 
 def _differ(stored: str, given: str | None) -> bool:
-    return bool(stored and given and match_key(stored) != match_key(given))
+    return bool(stored and given and code_key(stored) != code_key(given))

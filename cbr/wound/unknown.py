@@ -69,7 +69,7 @@ def unknown_cells(
     # Eschar may touch a shadow or lie on dark skin: it parts from them at some darkness, or
     # once thin bridges are cut.
     suspects = [strange, *(_is_dark(colours, light) for light in _DARK)]
-    suspects += [ndimage.binary_opening(suspect, np.ones((3, 3))) for suspect in suspects[1:]]
+    suspects += [ndimage.binary_opening(suspect, np.ones((3, 3), bool)) for suspect in suspects[1:]]
     for suspect in suspects:
         for patch, rim in _patches(suspect):
             is_strange = suspect is strange and not dark[patch].any()

@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedGroupKFold
 
 import cbr
@@ -31,13 +30,10 @@ def main():
                 for position in test:
                     photo = Photo.from_item(base.store.item("media", table["file"].value(position)))
                     given[position] = grader.grade(photo).grade or "none"
-    print(
-        f"accuracy {(given == truth).mean():.3f}, no grade {(given == 'none').sum()} of {len(truth)}"
-    )
-    print(f"balanced accuracy {balanced_accuracy_score(truth, given.astype(str)):.3f}")
-    print(
-        f"always the commonest grade {np.unique(truth, return_counts=True)[1].max() / len(truth):.3f}"
-    )
+    grades = np.unique(truth)
+    print(f"accuracy {(given == truth).mean():.3f}; {(given == 'none').sum()} without a grade")
+    print(f"balanced {np.mean([(given[truth == g] == g).mean() for g in grades]):.3f}")
+    print(f"always the commonest grade {max((truth == g).mean() for g in grades):.3f}")
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ from .estimators.wavelets import WaveletFeatures as WaveletFeatures
 from .evaluation.experiment import Experiment as Experiment
 from .evaluation.latest import latest_evaluation as latest_evaluation
 from .evaluation.results import Evaluation as Evaluation
+from .explain.assessment import assess_attributes as assess_attributes
 from .explain.explanation import Explanation as Explanation
 from .impute.compare import compare_imputers as compare_imputers
 from .impute.imputation import impute_cases as impute_cases
@@ -38,6 +39,8 @@ from .ingest.erasing import erase as erase
 from .ingest.importing import ImportReport as ImportReport
 from .ingest.importing import ReadOptions as ReadOptions
 from .ingest.importing import import_cases as import_cases
+from .leads.reading import Maps as Maps
+from .leads.study import study_leads as study_leads
 from .learn.leaks import LeakError as LeakError
 from .learn.settings import Settings as Settings
 from .learn.versions import Version as Version
@@ -52,7 +55,9 @@ from .reasoner.curation import select_attributes as select_attributes
 from .reasoner.evaluating import evaluate as evaluate
 from .reasoner.evaluating import tree_rules as tree_rules
 from .reasoner.learning import Teacher as Teacher
+from .reasoner.ontologies import Ontologies as Ontologies
 from .reasoner.reasoner import Reasoner as Reasoner
+from .reasoner.rules import Rules as Rules
 from .reasoner.statistics import Statistics as Statistics
 from .reasoner.statistics import clean as clean
 from .reasoner.upkeep import back_up as back_up
@@ -60,6 +65,12 @@ from .reasoner.upkeep import check_base as check_base
 from .report.evaluation import save_predictions as save_predictions
 from .report.evaluation import save_report as save_report
 from .report.statistics import save_statistics as save_statistics
+from .retrieve.rulebook import Disjoint as Disjoint
+from .retrieve.rulebook import Only as Only
+from .retrieve.rulebook import Require as Require
+from .retrieve.rulebook import SameBand as SameBand
+from .retrieve.rulebook import SameClass as SameClass
+from .retrieve.rulebook import SameValue as SameValue
 from .reuse.methods.protocol import Method as Method
 from .reuse.methods.registry import make_method as make_method
 from .reuse.methods.registry import method_names as method_names

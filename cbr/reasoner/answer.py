@@ -10,6 +10,7 @@ import numpy as np
 from casebases.outcomes import STATUSES, Outcomes
 from casebases.table import Table
 from cbr.explain.explanation import Explanation
+from cbr.reasoner.ruling import RuleEffect
 from cbr.retrieve.index import Index
 from cbr.retrieve.scan import Floats, Probes, pair_costs
 from cbr.reuse.prediction import Prediction
@@ -88,6 +89,10 @@ class Answer:
     simulated: bool
     #: Whatever the user should know about how the query was read.
     notes: list[str]
+    #: What each standing rule removed; `notes` says the same in words.
+    rules: list[RuleEffect]
+    #: The outcomes that cannot hold for this patient, each with the rule that says so.
+    ruled_out: dict[str, str]
     _query: Callable[[], Table] = field(repr=False, compare=False)
     _contrast: Callable[[], Match | None] = field(repr=False, compare=False)
     _explain: Callable[[], Explanation] = field(repr=False, compare=False)
@@ -112,6 +117,7 @@ class Answer:
         plain = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
         cases = [case.to_dict(shares) for case in self.cases]
         plain |= {"explanation": self.explanation.to_dict()} if self.explanation else {}
+        plain["rules"] = [vars(effect) for effect in self.rules]
         return plain | {"cases": cases, "prediction": self.prediction.to_dict()}
 
 

@@ -12,6 +12,7 @@ from casebases.errors import CaseBaseError
 from casebases.table import Table
 from cbr.explain.explanation import Explanation
 from cbr.reasoner.answer import Answer, Match, describe_matches
+from cbr.reasoner.ruling import Ruling, without_ruled_out
 from cbr.reasoner.view import View
 from cbr.retrieve.scan import asked_weight
 from cbr.retrieve.ties import neighbourhoods
@@ -44,14 +45,26 @@ def answers(
 ) -> Iterator[Answer]:
     """An answer for each query, in order. `own` and `notes` have an entry for each."""
     for part, batch in view.index.batches(queries):
-        for answer in _batch(view, request, batch, own[part], notes[part]):
+        work = partial(_batch, view, request, batch, own[part], notes[part])
+        for answer in view.rules.answer(batch, own[part], request.allowed, request.k, work):
             yield replace(answer, explanation=answer.explain()) if request.explain else answer
 
 
 def _batch(
-    view: View, request: Request, queries: Table, own: NDArray[np.int32], notes: list[list[str]]
+    view: View,
+    request: Request,
+    queries: Table,
+    own: NDArray[np.int32],
+    notes: list[list[str]],
+    chosen: NDArray[np.int64],
+    allowed: NDArray[np.bool_],
+    rulings: list[Ruling],
 ) -> Iterator[Answer]:
-    index, outcomes, k, allowed = view.index, view.outcomes, request.k, request.allowed
+    """Answers for the `chosen` queries, to which the filter and the rules leave `allowed`."""
+    if len(chosen) < len(queries):
+        queries, own, notes = queries.take(chosen), own[chosen], [notes[q] for q in chosen]
+    index, outcomes, k = view.index, view.outcomes, request.k
+    nobody = ["No case passes the filter."] * (not request.allowed.any())
     probes = index.prepare(queries)
     found = neighbourhoods(index, queries, probes, k, allowed, own)
     question, predictions = None, [_NO_OUTCOME] * len(queries)
@@ -63,7 +76,8 @@ def _batch(
     for query, near in enumerate(found):
         shown = k if asked[query] else 0
         positions, similarities = near.positions[:shown], near.similarities[:shown]
-        prediction = predictions[query] if shown else _NOTHING_TO_MATCH
+        ruling = rulings[query]
+        prediction = without_ruled_out(predictions[query], ruling) if shown else _NOTHING_TO_MATCH
         yield Answer(
             cases=describe_matches(
                 index, outcomes, queries, probes, query, positions, similarities
@@ -75,7 +89,9 @@ def _batch(
             model_version=view.model.version,
             changed_since=view.changed_since,
             simulated=index.table.schema.simulated,
-            notes=notes[query] + ["No case passes the filter."] * (not allowed.any()),
+            notes=notes[query] + nobody + ruling.notes,
+            rules=ruling.effects,
+            ruled_out=ruling.ruled_out,
             _query=partial(queries.take, [query]),
             _contrast=partial(_contrast, question, query, prediction),
             _explain=partial(_explain, request, question, query, prediction),

@@ -11,6 +11,7 @@ from casebases.schema import Schema
 from casebases.snapshot import load_table
 from casebases.store import Store
 from casebases.table import Table
+from cbr.ingest.concept_checks import refuse_invalid
 from cbr.ingest.media import load_media, store_media
 
 
@@ -55,12 +56,17 @@ class CaseBase:
     def retain(self, values: Mapping[str, Any]) -> str:
         """Add a case, which is retrievable at once, and give its id."""
         with self.store.change("retain"):
-            return editing.retain(self.store, self._with_media(values))[1]
+            row, case_id = editing.retain(self.store, self._with_media(values))
+            refuse_invalid(self.store, editing.cells_of(self.store, row))
+            return case_id
 
     def revise(self, case_id: str | int, values: Mapping[str, Any]) -> dict[str, str]:
         """Change some of a case's values, and give what they were."""
         with self.store.change("revise"):
-            return editing.revise(self.store, case_id, self._with_media(values))
+            old = editing.revise(self.store, case_id, self._with_media(values))
+            cells = self.case(case_id)
+            refuse_invalid(self.store, cells, before=cells | old)
+            return old
 
     def delete(self, case_id: str | int) -> None:
         with self.store.change("delete"):

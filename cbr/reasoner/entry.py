@@ -7,6 +7,7 @@ from functools import cached_property
 from casebases.schema import Attribute
 from cbr.errors import USER_ERRORS
 from cbr.ingest.sentence.vocabulary import Vocabulary, values_of
+from cbr.reasoner.ontologies import Ontologies
 from cbr.reasoner.reasoner import Reasoner
 from cbr.reuse.methods.registry import method_names
 
@@ -25,6 +26,12 @@ class Entry:
 
     def __init__(self, reasoner: Reasoner) -> None:
         self.reasoner, self.table = reasoner, reasoner.table
+        self._ontologies = Ontologies(reasoner)
+        self._bound = [
+            a.name
+            for a in self.table.schema.features
+            if a.options.get("ontology") and a.kind == "concept"
+        ]
         self.guides = [self._guide(attribute) for attribute in self.table.schema.features]
         self.methods = method_names()
 
@@ -37,13 +44,18 @@ class Entry:
         choices = [attribute.value_labels.get(value, value) for value in values]
 
         def complete(start: str) -> list[str]:
-            return [word for word in choices if word.casefold().startswith(start.casefold())]
+            found = [word for word in choices if word.casefold().startswith(start.casefold())]
+            if found or attribute.name not in self._bound:
+                return found
+            concepts = self._ontologies.complete(start, attribute.name)
+            return [c.id if {";", "|"} & set(c.label) else c.label or c.id for c in concepts]
 
         return FieldGuide(attribute, choices, complete)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.table)
+        phrases = {name: self._ontologies.phrases(name).items() for name in self._bound}
+        return Vocabulary(self.table, phrases)
 
     def faults(self, values: Mapping[str, str]) -> dict[str, str]:
         """What is wrong with each value that a query would refuse."""

@@ -62,11 +62,13 @@ class Reasoner(CaseBase):
         reuse: Any = "cbr",
         fit_on: Literal["base", "retrieved"] = "base",
         explain: bool = False,
+        own_cluster: bool = False,
     ) -> Answer:
         """Answer for a patient's values, for a stored `case`, or for that case with other values.
 
         `where` filters the cases, and `outcome` chooses among several. `reuse` is a method's name
         or a scikit-learn estimator, fitted on the whole base or on the retrieved cases.
+        `own_cluster` keeps to the cases of the patient's cluster.
         """
         view = self.view(outcome)
         table = view.index.table
@@ -81,6 +83,9 @@ class Reasoner(CaseBase):
         if not any(queries[name].known[0] for name in features):
             raise CaseBaseError(" ".join([*notes, "Give a value to match on, as NAME=VALUE."]))
         request = Request(k, self.select(where, table), reuse, fit_on, explain)
+        if own_cluster:
+            unchanged = None if case is None or values else table.position(case)
+            return next(self._in_own_clusters(view, request, queries, own, [notes], unchanged))
         return next(answers(view, request, queries, own, [notes]))
 
     def query_many(
@@ -93,6 +98,7 @@ class Reasoner(CaseBase):
         reuse: Any = "cbr",
         fit_on: Literal["base", "retrieved"] = "base",
         explain: bool = False,
+        own_cluster: bool = False,
     ) -> Iterator[Answer]:
         """Answer for each row of a file or a DataFrame, in order."""
         view = self.view(outcome)
@@ -101,7 +107,25 @@ class Reasoner(CaseBase):
         queries = read_queries(raw, table, folder_of(source))
         request = Request(k, self.select(where, table), reuse, fit_on, explain)
         notes = [left_out + own for own in query_notes(queries, view.index, typed=False)]
-        return answers(view, request, queries, own_groups(queries, table), notes)
+        answer = self._in_own_clusters if own_cluster else answers
+        return answer(view, request, queries, own_groups(queries, table), notes)
+
+    def _in_own_clusters(
+        self,
+        view: View,
+        request: Request,
+        queries: Table,
+        own: NDArray[np.int32],
+        notes: list[list[str]],
+        stored: int | None = None,
+    ) -> Iterator[Answer]:
+        from cbr.cluster.stored import own_clusters, require_clustering
+
+        clustering = require_clustering(self.store, view.index.table)
+        for query, label in enumerate(own_clusters(self.store, clustering, queries, stored)):
+            within = replace(request, allowed=request.allowed & clustering.members(label))
+            said = [*notes[query], f"Only the cases of its cluster, {clustering.name(label)}."]
+            yield from answers(view, within, queries.take([query]), own[[query]], [said])
 
     def judge(self, answer: Answer, case: str | int, similar: bool | None) -> None:
         """Tell the next learning whether a retrieved case was a good match. None withdraws it."""

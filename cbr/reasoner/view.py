@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from casebases.outcomes import Outcomes, outcomes_of
 from casebases.store import Store
 from casebases.table import Table
+from cbr.reasoner.ruling import Standing
 from cbr.retrieve.index import Index
 from cbr.reuse.model import Model, load_model
 
@@ -18,6 +19,7 @@ class View:
     outcomes: Outcomes | None
     #: Cases added, changed or removed since the model was fitted.
     changed_since: int
+    rules: Standing
 
     @classmethod
     def of(cls, store: Store, table: Table, outcome: str | None) -> "View":
@@ -25,4 +27,5 @@ class View:
         model = load_model(store, attribute.name if attribute else "")
         outcomes = outcomes_of(table, attribute) if attribute else None
         changed = store.cases_changed_since(model.revision)
-        return cls(store.revision, model, model.index(table), outcomes, changed)
+        index = model.index(table)
+        return cls(store.revision, model, index, outcomes, changed, Standing(index, outcomes))

@@ -98,3 +98,16 @@ async def test_quality_lists_a_duplicate_and_evaluates(at_the_ui, clinic):
         await user.sees(copy)
         await user.press("e")
         await user.sees("majority")
+
+
+async def test_the_ontology_unfolds_and_a_rule_is_switched_off(at_the_ui, clinic):
+    cbr.Rules(clinic).add(cbr.SameBand("age", ["65"], name="a-pension"))
+    async with at_the_ui(WIDE) as user:
+        await user.type("age 70")
+        await user.sees("a-pension")
+        await user.press("f6", "4")
+        await user.sees("cases")
+        names = [rule.name for rule in cbr.Rules(clinic).all()]
+        await user.press("r", *["tab"] * names.index("a-pension"), "enter", "end", "enter")
+        await user.confirm()
+        assert [rule.name for rule in cbr.Rules(clinic).all() if not rule.active] == ["a-pension"]

@@ -29,6 +29,9 @@ def query(
     explain: Annotated[
         bool, typer.Option("--explain", help="Say what decides it, and if it survives noise.")
     ] = False,
+    own_cluster: Annotated[
+        bool, typer.Option("--own-cluster", help="Only cases of the patient's cluster.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the most similar cases, and what happened to them."""
@@ -39,12 +42,13 @@ def query(
         raise cbr.CaseBaseError("Give --file alone, without --case or NAME=VALUE.")
     fit_on = "retrieved" if on_retrieved else "base"
     options: dict[str, Any] = {"where": where, "outcome": outcome, "reuse": reuse, "fit_on": fit_on}
+    options |= {"explain": explain, "own_cluster": own_cluster}
     with cbr.Reasoner.open(base) as reasoner:
         if file:
-            answers = reasoner.query_many(file, k, explain=explain, **options)
+            answers = reasoner.query_many(file, k, **options)
         else:
             given = named_values(values)
-            answers = iter([reasoner.query(given, k, case=case, explain=explain, **options)])
+            answers = iter([reasoner.query(given, k, case=case, **options)])
         for number, answer in enumerate(answers, 1):
             if as_json:
                 show_json(answer.to_dict())

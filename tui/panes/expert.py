@@ -7,6 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import TabbedContent, TabPane
 
 from tui.panes.clusters import ClustersPane
+from tui.panes.concepts import ConceptsPane
 from tui.panes.pairs import PairsPane
 from tui.panes.pane import Pane
 from tui.panes.weights import WeightsPane
@@ -15,6 +16,7 @@ _PARTS: dict[str, type[Pane]] = {
     "Clusters": ClustersPane,
     "Pairs": PairsPane,
     "Weights": WeightsPane,
+    "Ontology": ConceptsPane,
 }
 
 

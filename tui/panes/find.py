@@ -62,7 +62,12 @@ class FindPane(Pane):
                 yield self.panel
 
     def reload(self) -> None:
-        self.background("entry", lambda _: Entry(self.reasoner), self._build, doing="Opening")
+        def prepare(_: object) -> Entry:
+            entry = Entry(self.reasoner)
+            entry.vocabulary  # noqa: B018  A large ontology's phrases take a while to list.
+            return entry
+
+        self.background("entry", prepare, self._build, doing="Opening")
 
     def _build(self, entry: Entry) -> None:
         self.entry = entry

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from casebases.table import Table
 from cbr.compiled import in_parallel
 from cbr.learn.additive import Additive, Basis, fit_additive
 from cbr.learn.binning import choose_terms
 from cbr.learn.rules import Booster
+from cbr.learn.study import FOLDS, Study
 from cbr.learn.targets import Targets
 from cbr.progress import Progress
 from cbr.retrieve.index import Index
@@ -34,37 +33,30 @@ class Adaptation(NamedTuple):
     rules: list[Rules]
     doubts: Floats
 
-    def telling(self) -> dict[str, float]:
-        """Each attribute's share of all that the effects vary by."""
-        effects, sample = np.mean(self.effects, axis=0), self.bins[:: len(self.bins) // 2000 + 1]
-        spreads = dict.fromkeys((term.attribute for term in self.terms), 0.0)
-        for term, start, bins in zip(self.terms, term_starts(self.terms), sample.T, strict=False):
-            spreads[term.attribute] += float(effects[:, start + bins].var(axis=1).sum())
-        total = sum(spread**0.5 for spread in spreads.values()) or 1
-        return {name: spread**0.5 / total for name, spread in spreads.items()}
+    def spreads(self, names: list[str]) -> list[Floats]:
+        """How much each attribute's effects vary over the cases: in each fold, and on average."""
+        cells = term_starts(self.terms)[:-1] + self.bins[:: len(self.bins) // 1000 + 1]
+        owners = np.searchsorted(names, [term.attribute for term in self.terms])
+        variances = [sum(row[cells].var(axis=0) for row in effects) for effects in self.effects]
+        spreads = [np.bincount(owners, each, len(names)) ** 0.5 for each in variances]
+        return [*spreads, np.mean(spreads, axis=0)]
 
 
-def no_adaptation(targets: Targets, folds: int) -> Adaptation:
+def _no_adaptation(targets: Targets) -> Adaptation:
     effects, bins = np.empty((targets.outputs, 0)), np.empty((len(targets), 0), np.uint16)
-    return Adaptation([], bins, [effects] * folds, [_no_rules(targets)] * folds, np.empty(0))
+    return Adaptation([], bins, [effects] * FOLDS, [_no_rules(targets)] * FOLDS, np.empty(0))
 
 
 def _no_rules(targets: Targets) -> Rules:
     return Rules(np.empty((0, 1, 3), np.int32), np.empty((0, 2, targets.outputs), np.float32))
 
 
-def fit_adaptation(
-    table: Table,
-    index: Index,
-    targets: Targets,
-    fold_of: NDArray[np.int64],
-    seed: int,
-    progress: Progress,
-) -> Adaptation:
-    count = int(fold_of.max()) + 1
-    terms, centres = choose_terms(table, index)
+def fit_adaptation(study: Study, index: Index) -> Adaptation:
+    """`index` holds all the base's cases, against which a photo's features are standardised."""
+    table, targets, fold_of, seed = study.table, study.targets, study.fold_of, study.seed
+    terms, centres = choose_terms(table, index) if study.settings.adapt else ([], [])
     if not terms or targets.classes > _MOST_CLASSES:
-        return no_adaptation(targets, count)
+        return _no_adaptation(targets)
     bins = bin_table(terms, table, index)
     basis, fitted = Basis(terms, centres, bins), dict[int, Additive]()
     most = max(_MOST_WORK // (len(terms) * targets.outputs), 5000)
@@ -75,22 +67,22 @@ def fit_adaptation(
         fitted[fold] = fit_additive(basis, bins[cases], targets.take(cases))
 
     # A few at a time, so that progress is reported, and a cancel is heard, on the caller's thread.
-    for first in range(0, count, 3):
-        progress("Fitting adaptation", first, count)
-        in_parallel(lambda n, stop: fit(first + n, stop), min(3, count - first), 1)  # noqa: B023
-    effects = [fitted[fold].effects for fold in range(count)]
-    doubts = np.mean([fitted[fold].doubts for fold in range(count)], axis=0)
-    rules = [_no_rules(targets)] * count
+    for first in range(0, FOLDS, 3):
+        study.progress("Fitting adaptation", first, FOLDS)
+        in_parallel(lambda n, stop: fit(first + n, stop), min(3, FOLDS - first), 1)  # noqa: B023
+    effects = [fitted[fold].effects for fold in range(FOLDS)]
+    doubts = np.mean([fitted[fold].doubts for fold in range(FOLDS)], axis=0)
+    rules = [_no_rules(targets)] * FOLDS
     if targets.classes <= _MOST_CLASSES_FOR_RULES:
         boosters = []
-        for fold in range(count):
+        for fold in range(FOLDS):
             scores = additive_scores(bins, basis.starts, effects[fold])
             scores = (
                 HEAD_START * scores + (1 - HEAD_START) * targets.take(fold_of != fold).base_scores()
             )
             random = np.random.default_rng([seed, fold])
             boosters.append(Booster(terms, bins, targets, scores, fold_of == fold, random))
-        rules = _boost(boosters, progress) or rules
+        rules = _boost(boosters, study.progress)
     return Adaptation(terms, bins, effects, rules, doubts)
 
 

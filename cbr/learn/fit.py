@@ -5,63 +5,49 @@ what they say of the patients left out sets the blend, and is the cross-validate
 """
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
 from casebases.outcomes import Outcomes
 from casebases.table import Table
-from cbr.learn.adaptation import Adaptation, fit_adaptation, no_adaptation
+from cbr.learn.adaptation import Adaptation, fit_adaptation
 from cbr.learn.blending import error_bands, fit_blend, held_out_scores
 from cbr.learn.genetic import Generation
+from cbr.learn.judged import Judged
 from cbr.learn.knowledge import Knowledge
-from cbr.learn.pairs import sample_pairs
-from cbr.learn.ranking import info_gain, relieff
 from cbr.learn.settings import Settings
+from cbr.learn.study import FOLDS, Study
 from cbr.learn.targets import Targets
-from cbr.learn.weights import Fitness, Judged
+from cbr.learn.weighting import fit_weights
 from cbr.progress import Progress, silent
-from cbr.retrieve.index import Index
 from cbr.retrieve.scan import Floats
 from cbr.reuse.learned import Learned, Member
-from cbr.reuse.methods.protocol import patient_folds
 from cbr.reuse.model import Model
 from cbr.reuse.soft_vote import SoftVote
 from cbr.reuse.terms import term_starts
-from cbr.similarity.scales import Scale, fit_scales
+from cbr.similarity.scales import fit_scales
 
-FOLDS = 5
-FEWEST_PATIENTS = 5
 #: In a larger table, the blend and the score rest on a sample of this many held-out cases.
 _MOST_HELD_OUT = 8000
 
 
-@dataclass
-class _Study:
-    """The cases that count, and what all steps of one fit share."""
-
-    table: Table
-    outcomes: Outcomes
-    targets: Targets
-    fold_of: NDArray[np.int64]
-    scales: dict[str, Scale]
-    index: Index
-    settings: Settings
-    seed: int
-    progress: Progress
-
-    @property
-    def names(self) -> list[str]:
-        return sorted(self.index.names)
+class _Blended(NamedTuple):
+    members: list[Member]
+    #: For new patients.
+    blend: Floats
+    #: The held-out cases' scores, each by its own fold's member, and their outcomes.
+    scores: Floats
+    held_out: Targets
 
 
 def obstacle(table: Table, outcomes: Outcomes) -> str:
     """Why nothing can be learned, if that is so."""
     counted, name = outcomes.counted, outcomes.name
-    if (patients := len(np.unique(table.groups[counted]))) < FEWEST_PATIENTS:
-        return f"Learning needs {FEWEST_PATIENTS} patients with a known {name}, not {patients}."
+    if (patients := len(np.unique(table.groups[counted]))) < FOLDS:
+        return f"Learning needs {FOLDS} patients with a known {name}, not {patients}."
     if np.ptp(outcomes.values[counted]) == 0:
         return f"Every case has the same {name}, so there is nothing to learn."
     if not any(table[attribute.name].known[counted].any() for attribute in table.schema.features):
@@ -83,135 +69,69 @@ def fit_model(
 
     `watch` is told of each generation. Where there is an `obstacle`, the model is a plain vote.
     """
-    settings, knowledge, scales = (
-        settings or Settings(),
-        knowledge or Knowledge(),
-        fit_scales(table),
-    )
+    settings, knowledge = settings or Settings(), knowledge or Knowledge()
     if settings.fitness == "errors" and not outcomes.classes:
         raise CaseBaseError(f"{outcomes.name} is a number, so its errors cannot be counted.")
-    unused = dict.fromkeys(knowledge.unused, 0.0)
-    cases, counted = table.take(outcomes.counted), outcomes.take(outcomes.counted)
-    if obstacle(table, outcomes) or not (index := Index(cases, unused, scales)).names:
+    scales, unused = fit_scales(table), dict.fromkeys(knowledge.unused, 0.0)
+    cases = table.take(outcomes.counted)
+    features = sorted(a.name for a in table.schema.features if a.name not in unused)
+    names = [name for name in features if cases[name].known.any()]
+    if obstacle(table, outcomes) or not names:
         return Model(outcomes.name, scales, unused)
     progress("Preparing", 0, 1)
-    targets, classes, spread = _targets(counted)
-    fold_of = patient_folds(cases.groups, FOLDS, seed)
-    study = _Study(cases, counted, targets, fold_of, scales, index, settings, seed, progress)
-    everyone = (
-        index
-        if len(cases) == len(table)
-        else Index(
-            table,
-            dict.fromkeys({a.name for a in table.schema.features} - set(index.names), 0.0),
-            scales,
-        )
-    )
-    curve: list[Generation] = []
+    study = Study(cases, outcomes.take(outcomes.counted), names, scales, settings, seed, progress)
+    everyone = study.index if len(cases) == len(table) else study.index_of(table)
+    curve = []
 
     def follow(generation: Generation) -> None:
-        curve.append(generation)
+        curve.append(generation.best)
         progress("Evolving weights", generation.number, settings.generations)
         if watch:
             watch(generation)
 
-    weights, rates = _fit_weights(study, knowledge, Judged(everyone, knowledge.judgements), follow)
-    adaptation = no_adaptation(targets, FOLDS)
-    if settings.adapt:
-        adaptation = fit_adaptation(cases, everyone, targets, fold_of, seed, progress)
-    members, blend, scores, held_out = _fit_blends(study, rates, adaptation)
+    adaptation = fit_adaptation(study, everyone)
+    hints, judged = adaptation.spreads(names), Judged.of(everyone, knowledge.judgements)
+    weights, rates = fit_weights(study, knowledge, judged, hints, follow)
+    blended = _fit_blends(study, rates, adaptation)
+    places = [names.index(name) if name in names else -1 for name in features]
 
-    # A feature that no case yet knows gets a middling weight, for when one does.
-    names = sorted(a.name for a in table.schema.features if a.name not in unused)
-    places = [study.names.index(n) if n in index.names else -1 for n in names]
-
-    def spread_out(values: Floats) -> Floats:
+    def widened(values: Floats) -> Floats:
+        """A feature that no case yet knows gets a middling weight, for when one does."""
         return np.append(values, np.median(values))[places]
 
-    lacking = np.array([~cases[name].known for name in names])
-    by_row = np.argsort(cases.rows)
+    gaps, by_row = sum(1 - cases[name].known for name in names), np.argsort(cases.rows)
+    scores, held_out = blended.scores, blended.held_out
     learned = Learned(
-        classes=classes,
-        spread=spread,
-        names=names,
-        gap_shares=lacking.mean(axis=1).tolist(),
-        most_gaps=int(
-            np.quantile(lacking[np.array(places) >= 0].sum(axis=0), 0.998, method="higher")
-        ),
+        classes=study.classes,
+        spread=study.spread,
+        names=features,
+        gap_shares=[float(1 - cases[name].known.mean()) for name in features],
+        most_gaps=int(np.quantile(gaps, 0.998, method="higher")),
         terms=adaptation.terms,
-        telling=adaptation.telling(),
-        folds=[member._replace(rates=spread_out(member.rates)) for member in members],
-        rates=spread_out(rates[-1]),
-        blend=blend,
+        telling=dict(zip(names, (hints[-1] / (hints[-1].sum() or 1)).tolist(), strict=True)),
+        folds=[member._replace(rates=widened(member.rates)) for member in blended.members],
+        rates=widened(rates[-1]),
+        blend=blended.blend,
         rows=cases.rows[by_row],
-        fold_of=fold_of[by_row].astype(np.int8),
+        fold_of=study.fold_of[by_row].astype(np.int8),
         doubts=adaptation.doubts,
-        errors=np.empty((0, 3)) if classes else error_bands(scores[0], held_out.values),
+        errors=np.empty((0, 3)) if study.classes else error_bands(scores[0], held_out.values),
     )
     record = {
         "settings": asdict(settings),
         "seed": seed,
         "cases": len(cases),
-        "score": held_out_scores(scores, held_out, spread[1] if spread else 1),
-        "lean": dict(zip(("vote", "effects", "combinations"), blend.tolist(), strict=False)),
-        "curve": [generation.best for generation in curve],
+        "score": held_out_scores(scores, held_out, 1 if study.classes else study.spread[1]),
+        "lean": dict(
+            zip(("vote", "effects", "combinations"), learned.blend.tolist(), strict=False)
+        ),
+        "curve": curve,
     }
-    by_name = dict(zip(names, spread_out(weights).tolist(), strict=True)) | unused
+    by_name = dict(zip(features, widened(weights).tolist(), strict=True)) | unused
     return Model(outcomes.name, scales, by_name, learned=learned, record=record)
 
 
-def _targets(outcomes: Outcomes) -> tuple[Targets, list[str], list[float]]:
-    values = outcomes.values
-    if outcomes.classes:
-        seen, codes = np.unique(values.astype(np.int64), return_inverse=True)
-        return Targets(codes.astype(np.float64), len(seen)), [outcomes.classes[c] for c in seen], []
-    spread = [float(x) for x in (values.mean(), values.std(), values.min(), values.max())]
-    return Targets((values - spread[0]) / spread[1], 0), [], spread
-
-
-def _fit_weights(
-    study: _Study, knowledge: Knowledge, judged: Judged, watch: Callable[[Generation], None]
-) -> tuple[Floats, list[Floats]]:
-    """The weights from all cases; and the rates from each fold's training cases, then from all."""
-    table, settings, names = study.table, study.settings, study.names
-    random = np.random.default_rng(study.seed)
-    pairs = sample_pairs(study.index, study.targets, random)
-    if pairs.candidates.shape[1] < len(table) and settings.weights != "equal":
-        # Which cases are near depends on the weights, so a first fit chooses the candidates.
-        rough = np.exp(Fitness(pairs, names, knowledge, judged).descend()[:-1])
-        weights = {a.name: 0.0 for a in table.schema.features} | dict(
-            zip(names, rough, strict=True)
-        )
-        pairs = sample_pairs(Index(table, weights, study.scales), study.targets, random)
-    rates = []
-    for fold in range(FOLDS + 1):
-        study.progress("Fitting weights", fold, FOLDS + 1)
-        kept, last = study.fold_of != fold, fold == FOLDS
-        some = pairs if last else pairs.among(kept)
-        fitness = Fitness(some, names, knowledge.without(table.rows[~kept]), judged)
-        genes = fitness.search(
-            settings, _ranking(study, kept, last), study.seed, watch if last else None
-        )
-        rates.append(np.exp(genes[:-1] + genes[-1]))
-    return fitness.limits.weights(genes), rates
-
-
-def _ranking(study: _Study, kept: NDArray[np.bool_], seeding: bool) -> Floats:
-    method = study.settings.weights
-    if method not in ("relieff", "infogain") and not (seeding and method == "genetic"):
-        return np.ones(len(study.names))
-    cases = np.flatnonzero(kept)
-    if method == "genetic":
-        cases = cases[:: len(cases) // 2000 + 1]
-    rank = info_gain if method == "infogain" else relieff
-    scores = rank(study.table.take(cases), study.outcomes.take(cases))
-    return np.maximum([scores[name] for name in study.names], 0)
-
-
-def _fit_blends(
-    study: _Study, rates: list[Floats], adaptation: Adaptation
-) -> tuple[list[Member], Floats, Floats, Targets]:
-    """Each fold's member, the blend for new patients, and held-out cases' scores and outcomes."""
+def _fit_blends(study: Study, rates: list[Floats], adaptation: Adaptation) -> _Blended:
     table, targets, index = study.table, study.targets, study.index
     sample = np.random.default_rng(study.seed).permutation(len(table))[:_MOST_HELD_OUT]
     sample = sample[np.argsort(study.fold_of[sample], kind="stable")]
@@ -221,28 +141,22 @@ def _fit_blends(
     for fold in range(FOLDS):
         study.progress("Cross-validating", fold, FOLDS)
         voters, held = study.fold_of != fold, sample[fold_of == fold]
-        prior, bins = targets.take(voters).mean(), adaptation.bins[held]
-        member = Member(
-            rates[fold], prior, adaptation.effects[fold], adaptation.rules[fold], np.empty(0)
-        )
+        prior, effects = targets.take(voters).mean(), adaptation.effects[fold]
+        member = Member(rates[fold], prior, effects, adaptation.rules[fold], np.empty(0))
         votes = [
-            voting.votes(
-                index.prepare(batch), member.rates, prior, voters, np.full(len(batch), -1, np.int32)
-            )
+            voting.votes(index.prepare(batch), member.rates, prior, voters, np.full(len(batch), -1))
             for _, batch in index.batches(table.take(held))
         ]
         members.append(member)
         bases.append(member.base.repeat(len(held), axis=1))
-        all_parts.append(member.parts(np.hstack(votes), *member.adapt(bins, starts)))
-    base, parts, held_out = (
-        np.hstack(bases),
-        np.concatenate(all_parts, axis=2),
-        targets.take(sample),
-    )
+        all_parts.append(
+            member.parts(np.hstack(votes), *member.adapt(adaptation.bins[held], starts))
+        )
+    base, parts, held_out = np.hstack(bases), np.dstack(all_parts), targets.take(sample)
     scores, adapted = base.copy(), bool(adaptation.terms)
     for fold in range(FOLDS):
         rest = fold_of != fold
         blend = fit_blend(base[:, rest], parts[:, :, rest], held_out.take(rest), adapted)
         members[fold] = members[fold]._replace(blend=blend)
         scores[:, ~rest] += np.tensordot(blend[:3], parts[:, :, ~rest], 1) + blend[3:, None]
-    return members, fit_blend(base, parts, held_out, adapted), scores, held_out
+    return _Blended(members, fit_blend(base, parts, held_out, adapted), scores, held_out)

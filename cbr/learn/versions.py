@@ -12,7 +12,6 @@ from casebases.store import Store
 from casebases.table import Table
 from cbr.progress import Progress, silent
 from cbr.reuse.model import MODELS, Model, load_model, save_model, stored_versions
-from cbr.similarity.bindings import is_a
 from cbr.similarity.scales import fit_scales
 
 #: An import that brings the cases changed since learning past this share of them learns again.
@@ -95,7 +94,7 @@ def refit_models(store: Store, table: Table) -> None:
         if "settings" not in model.record:
             save_model(store, Model(outcome, fit_scales(table)))
             continue
-        counted = int(outcomes_of(table, table.schema[outcome], is_a).counted.sum())
+        counted = int(outcomes_of(table, table.schema[outcome]).counted.sum())
         changed = max(abs(counted - model.record["cases"]), _changed_since(store, model))
         if model.learned is None or model.record["signature"] != signature(table.schema, outcome):
             _relearn(store, table, model, "learned again after a change of schema")
@@ -133,7 +132,7 @@ def _relearn(
     from cbr.learn.leaks import confirmed_columns, find_leaks
     from cbr.learn.settings import Settings
 
-    outcomes = outcomes_of(table, table.schema[old.outcome], is_a)
+    outcomes = outcomes_of(table, table.schema[old.outcome])
     suspects = [
         x.column for x in find_leaks(table, outcomes, confirmed_columns(store, old.outcome))
     ]

@@ -29,7 +29,6 @@ from cbr.learn.versions import Version
 from cbr.progress import Progress, silent
 from cbr.reasoner.casebase import CaseBase
 from cbr.reasoner.queries import own_groups, read_queries
-from cbr.similarity.bindings import is_a
 
 
 class Teacher:
@@ -49,7 +48,7 @@ class Teacher:
 
     def _cases(self) -> tuple[Table, Outcomes]:
         table = self.base.table
-        return table, outcomes_of(table, self.outcome, is_a)
+        return table, outcomes_of(table, self.outcome)
 
     def learn(
         self,

@@ -6,12 +6,13 @@ import pytest
 from casebases.frames import table_from_frame
 from cbr import CaseBaseError
 from cbr.estimators.cases import CaseClassifier
+from cbr.learn.fitness import Fitness
 from cbr.learn.genetic import evolve
+from cbr.learn.judged import Judged
 from cbr.learn.knowledge import Judgement, Knowledge
 from cbr.learn.limits import Limits
 from cbr.learn.pairs import sample_pairs
 from cbr.learn.targets import Targets
-from cbr.learn.weights import Fitness, Judged
 from cbr.retrieve.index import Index
 from cbr.retrieve.scan import build_scope, pair_costs
 from cbr.retrieve.sums import KernelScan
@@ -45,7 +46,13 @@ def test_the_gradient_is_that_of_the_fitness(mixed, classes):
         mentions=((1, "ward"),),
     )
     pairs = sample_pairs(index, Targets(values, classes), np.random.default_rng(0))
-    fitness = Fitness(pairs, sorted(index.names), knowledge, Judged(index, knowledge.judgements))
+    fitness = Fitness(
+        pairs,
+        sorted(index.names),
+        knowledge,
+        Judged.of(index, knowledge.judgements),
+        np.arange(5.0),
+    )
     logs, nudges = np.array([1.0, 0.2, -0.3, 0.5, 0.1]), 0.003 * np.eye(5, 6)
     genes = np.append(logs, 0)
     slopes = (fitness.of(genes + nudges) - fitness.of(genes - nudges)) / 0.006

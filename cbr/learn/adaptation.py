@@ -1,6 +1,6 @@
 """Fitting adaptation in each fold: the effects, then as many rules as help on held-out cases."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Adaptation(NamedTuple):
         cells = term_starts(self.terms)[:-1] + self.bins[:: len(self.bins) // 1000 + 1]
         owners = np.searchsorted(names, [term.attribute for term in self.terms])
         variances = [sum(row[cells].var(axis=0) for row in effects) for effects in self.effects]
-        spreads = [np.bincount(owners, each, len(names)) ** 0.5 for each in variances]
+        spreads: list[Any] = [np.bincount(owners, each, len(names)) ** 0.5 for each in variances]
         return [*spreads, np.mean(spreads, axis=0)]
 
 

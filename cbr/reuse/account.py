@@ -1,5 +1,7 @@
 """How a learned prediction came about, how sure it is, and what would make it surer."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,7 @@ from cbr.reuse.effects import log_odds
 from cbr.reuse.estimating import Asked, Estimator, Ints
 from cbr.reuse.learned import Member
 from cbr.reuse.prediction import Step, Suggestion
+from cbr.reuse.terms import Bins
 from cbr.reuse.vote import Z
 
 #: So many of the similar cases, drawn by weight, stand for them all when they are described.
@@ -51,19 +54,27 @@ class Account:
             )[0]
         self.vote = estimator.vote.count(weights[None], member.prior)[:, 0]
         running = np.cumsum(weights, dtype=np.float64)
-        self.support = max(float(running[-1] ** 2 / (np.square(weights).sum() or 1)), 1)
+        self._effective = max(float(running[-1] ** 2 / (np.square(weights).sum() or 1)), 1)
         drawn = np.searchsorted(running, (np.arange(_SAMPLE) + 0.5) * running[-1] / _SAMPLE)
         self.similar, counts = np.unique(drawn, return_counts=True)
         self.shares, self.bins = counts / _SAMPLE, estimator.stored_bins(self.similar)
-        self.completions = asked.bins
-        if self.lacking.any() and self.learned.terms:
-            self.completions = estimator.filled(
-                asked.bins[0], self.lacking, estimator.donors(asked)[0]
-            )
-        if self.unasked.any():
-            self.support = min(self.support, len(self.completions))
         if self.filtered:
             self._lean_on_the_vote()
+
+    @cached_property
+    def completions(self) -> Bins:
+        """The query's bins, once with each donor's values in its gaps."""
+        if not (self.lacking.any() and self.learned.terms):
+            return self.asked.bins
+        donors = self.estimator.donors(self.asked)[0]
+        return self.estimator.filled(self.asked.bins[0], self.lacking, donors)
+
+    @property
+    def support(self) -> float:
+        """Kish's effective number of voters; for a partial query, no more than its donors."""
+        return (
+            min(self._effective, len(self.completions)) if self.unasked.any() else self._effective
+        )
 
     def _scores(self, estimates: Floats) -> Floats:
         return (log_odds(estimates[:, None]) if self.learned.classes else estimates[:, None])[:, 0]

@@ -9,7 +9,7 @@ from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.retrieve.index import Index
 from cbr.retrieve.scan import Floats, Probes, build_probes
-from cbr.retrieve.ties import neighbourhoods
+from cbr.retrieve.ties import Neighbourhood, neighbourhoods
 from cbr.reuse.effects import additive_scores, probabilities
 from cbr.reuse.learned import Learned, Member
 from cbr.reuse.soft_vote import SoftVote
@@ -18,7 +18,7 @@ from cbr.reuse.terms import Bins, bin_table, term_starts
 Ints = NDArray[np.int64]
 #: An attribute that fewer cases lacked is not missing in the usual way: it was not asked.
 _USUAL_GAP = 0.01
-_MOST_DONORS = 1000
+_FEWEST_DONORS, _MOST_DONORS = 24, 1000
 
 
 class Asked(NamedTuple):
@@ -119,9 +119,7 @@ class Estimator:
         """For each query, the cases nearest on what it gives, from which to fill in the rest."""
         size = int(np.clip(3 * np.sqrt(self.voters.sum()), 8, _MOST_DONORS / 2))
         found = neighbourhoods(self.index, asked.table, asked.probes, size, self.voters, asked.own)
-        # With no other patient left to lend values, any case will do: no outcome is read.
-        lenders = [near.positions if len(near.positions) else np.arange(1) for near in found]
-        return [evenly(positions, min(len(positions), _MOST_DONORS)) for positions in lenders]
+        return [_lenders(near) for near in found]
 
     def filled(self, bins: Bins, lacking: NDArray[np.bool_], donors: Ints) -> Bins:
         """[donor, term]: one query's bins, with each donor's for the attributes `lacking`."""
@@ -171,6 +169,15 @@ class Estimator:
                 lookups.repeat(np.diff(cases.offsets), 1), lent.tables, probes.tables[queries]
             ),
         )
+
+
+def _lenders(near: Neighbourhood) -> Ints:
+    """Without the cases that are far beyond the first few, where those are close enough."""
+    if not len(near.positions):  # No outcome is read from a donor, so any case will do.
+        return np.arange(1)
+    distances = 1 - near.similarities
+    positions = near.positions[distances <= max(2 * distances[:_FEWEST_DONORS].max(), 0.015)]
+    return evenly(positions, min(len(positions), _MOST_DONORS))
 
 
 def evenly(items: Ints, count: int) -> Ints:

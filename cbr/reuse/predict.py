@@ -8,6 +8,7 @@ from cbr.retrieve.scan import Floats
 from cbr.retrieve.ties import Neighbourhood
 from cbr.reuse.abstain import reasons_to_abstain
 from cbr.reuse.account import Account
+from cbr.reuse.estimating import Asked
 from cbr.reuse.prediction import Prediction, Step, focus_of
 from cbr.reuse.predictor import Predictor
 from cbr.reuse.question import Question
@@ -26,6 +27,8 @@ def predict(question: Question) -> list[Prediction]:
     estimator, reasons = predictor.estimator, reasons_to_abstain(question, found)
     asked = estimator.ask(question.queries, question.probes, question.own)
     estimates, members = estimator.estimate(asked), estimator.members_for(question.own)
+    if question.brief:
+        return _briefly(question, predictor, asked, estimates, reasons)
     predictions = []
     for query, rate in enumerate(base_rates(question)):
         alone, member = asked.take(np.array([query])), estimator.learned.members[members[query]]
@@ -38,6 +41,30 @@ def predict(question: Question) -> list[Prediction]:
                 prediction = _explained(prediction, predictor, account, found[query])
         predictions.append(prediction)
     return predictions
+
+
+def _briefly(
+    question: Question, predictor: Predictor, asked: Asked, estimates: Floats, reasons: list[str]
+) -> list[Prediction]:
+    """The same outcomes and probabilities, without the account of them."""
+    estimator, classes = predictor.estimator, question.outcomes.classes
+    assert estimator is not None
+    if (estimator.voters & ~question.voters).any():
+        for query, number in enumerate(estimator.members_for(question.own)):
+            if not reasons[query]:
+                alone, member = asked.take(np.array([query])), estimator.learned.members[number]
+                account = Account(estimator, alone, member, question.voters, estimates[:, query])
+                estimates[:, query] = account.estimate
+    return [
+        Prediction(None, reason=reason)
+        if reason
+        else Prediction(classes[result.argmax()], dict(zip(classes, result.tolist(), strict=True)))
+        if classes
+        else Prediction(float(result[0]))
+        for reason, result in zip(
+            reasons, predictor.in_outcome_terms(estimates, asked).T, strict=True
+        )
+    ]
 
 
 def _predictor(question: Question) -> Predictor:

@@ -26,3 +26,5 @@ class Question:
     voters: NDArray[np.bool_]
     #: Each query's patient among `index.table.groups`, or -1. Their outcomes must not be used.
     own: NDArray[np.int32]
+    #: Only outcomes and probabilities are wanted, as for the variants that explain an answer.
+    brief: bool = False

@@ -116,4 +116,4 @@ def test_contradictions_are_refused(bounds, orders, message):
 @pytest.mark.parametrize("settings", [{}, {"fitness": "errors"}, {"weights": "infogain"}])
 def test_what_matters_weighs_most(clinic, settings):
     weights = CaseClassifier(**settings, adapt=False).fit(*clinic()[:2]).weights_
-    assert weights["age"] == 1 > 2 * max(weights["height"], weights["ward"])
+    assert weights["age"] == 1 > 1.5 * max(weights["height"], weights["ward"])

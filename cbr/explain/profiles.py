@@ -19,7 +19,7 @@ _MOST_OPAQUE = 4
 OPAQUE_KINDS = frozenset({"text", "image", "waveform"})
 _MOST_ROUNDS = 8
 #: Where a noisy value is probed, in standard deviations of its noise.
-_AROUND = np.outer([-1, 1], [0.25, 0.5, 0.8, 1.2, 1.7, 2.4, 3.5]).ravel()
+_AROUND = np.outer([-1, 1], [0.25, 0.5, 0.8, 1.2, 1.7, 2.4, 3.5])
 
 
 class LevelProfile:
@@ -42,9 +42,9 @@ class LevelProfile:
 class NumberProfile:
     """The answers along a number's range, probed more finely wherever they first change."""
 
-    def __init__(self, cases: Table, patient: Table, name: str, points: int) -> None:
-        self.attribute, column = cases.schema[name], cases[name]
-        self.value, known = float(patient[name].data[0]), np.sort(column.data[column.known])
+    def __init__(self, asker: Asker, name: str, points: int) -> None:
+        self.attribute, column = asker.cases.schema[name], asker.cases[name]
+        self.value, known = float(asker.patient[name].data[0]), np.sort(column.data[column.known])
         self.noise = (self.attribute.noise or 0.0) if self.attribute.kind == "number" else 0.0
         self.step = _step(known, self.attribute.kind)
         low, high = known[0], known[-1]
@@ -61,10 +61,12 @@ class NumberProfile:
             )
             spread = self.value + np.outer([low - self.value, high - self.value], away).ravel()
         self.typical, self.shares = typical, counts / counts.sum()
-        around = self.valid(self.value + self.noise * _AROUND)
+        around = self.valid(
+            self.value + self.noise * _AROUND[:, :: 1 if points > _FEWEST else 3].ravel()
+        )
         self.probes: Any = np.setdiff1d(np.r_[typical, self.snap(spread), around], [self.value])
-        #: Every value asked so far, in order, with its answer and its score.
-        self.values, self.outcomes, self.scores = np.empty(0), np.empty(0, object), np.empty(0)
+        #: Every value asked so far, in order, and its answer.
+        self.values, self.replies = np.array([self.value]), asker.own_reply
 
     def snap(self, values: Any) -> Floats:
         """To values as the base writes them."""
@@ -76,13 +78,15 @@ class NumberProfile:
     def take(self, replies: Replies) -> None:
         values = np.r_[self.values, self.probes]
         order = np.argsort(values)
-        self.values = values[order]
-        self.outcomes = np.r_[self.outcomes, replies.outcomes][order]
-        self.scores = np.r_[self.scores, replies.scores][order]
+        self.values, self.replies = values[order], self.replies.joined(replies).take(order)
+
+    @property
+    def outcomes(self) -> Any:
+        return self.replies.outcomes
 
     @property
     def typical_scores(self) -> Floats:
-        return self.scores[np.searchsorted(self.values, self.typical)]
+        return self.replies.scores[np.searchsorted(self.values, self.typical)]
 
     def nearest_changes(self, outcome: Any, written: bool = False) -> list[int]:
         """The place of the first other answer below the value, and of that above.
@@ -136,12 +140,12 @@ def probe(asker: Asker, names: list[str], roughly: bool = False) -> dict[str, Pr
     """The profiles of some attributes that the patient has. `roughly` is enough to rank them."""
     cases, patient = asker.cases, asker.patient
     numeric = [name for name in names if cases[name].is_numeric]
-    points = 4 if roughly else int(np.clip(_BUDGET // max(len(numeric), 1), _FEWEST, _MOST))
-    numbers = {name: NumberProfile(cases, patient, name, points) for name in numeric}
+    points, levels = int(np.clip(_BUDGET // max(len(numeric), 1), _FEWEST, _MOST)), _MOST_LEVELS
+    if roughly or asker.thrifty:
+        points, levels = (4, 3) if roughly else (_FEWEST, _MOST_LEVELS // 3)
+    numbers = {name: NumberProfile(asker, name, points) for name in numeric}
     profiles: dict[str, Profile] = {
-        name: numbers.get(name)
-        or LevelProfile(cases, patient, name, 3 if roughly else _MOST_LEVELS)
-        for name in names
+        name: numbers.get(name) or LevelProfile(cases, patient, name, levels) for name in names
     }
     pending = profiles
     for _ in range(_MOST_ROUNDS if asker.has_classes and not roughly else 1):
@@ -149,9 +153,6 @@ def probe(asker: Asker, names: list[str], roughly: bool = False) -> dict[str, Pr
         for name, replies in asked.items():
             profiles[name].take(replies)
         for profile in numbers.values():
-            if profile.value not in profile.values:
-                profile.probes = [profile.value]
-                profile.take(Replies(np.array([asker.outcome], object), np.array([asker.score])))
             profile.narrow(asker.outcome)
         pending = {name: profile for name, profile in numbers.items() if len(profile.probes)}
     return profiles

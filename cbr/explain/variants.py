@@ -14,6 +14,8 @@ from cbr.reuse.question import Question
 Floats = NDArray[np.float64]
 Reuse = Callable[[Question], list[Prediction]]
 
+_LARGE = 2_000
+
 
 @dataclass(frozen=True)
 class Replies:
@@ -23,6 +25,14 @@ class Replies:
     outcomes: NDArray[Any]
     #: The probability of the patient's own answer, or the predicted number; NaN without one.
     scores: Floats
+    #: How far that probability is ahead of any other class's.
+    leads: Floats
+
+    def take(self, places: Any) -> "Replies":
+        return Replies(*(part[places] for part in vars(self).values()))
+
+    def joined(self, other: "Replies") -> "Replies":
+        return Replies(*map(np.append, vars(self).values(), vars(other).values()))
 
 
 class Asker:
@@ -31,15 +41,26 @@ class Asker:
     def __init__(
         self, question: Question, query: int, prediction: Prediction, reuse: Reuse
     ) -> None:
-        self.question, self.reuse, self.own = question, reuse, question.own[query]
+        self.question, self.reuse = replace(question, brief=True), reuse
+        self.own = question.own[query]
         self.patient, self.cases = question.queries.take([query]), question.index.table
         self.outcome, self.has_classes = prediction.outcome, bool(question.outcomes.classes)
-        self.score = self._score(prediction)
+        self.own_reply = self._replies([prediction])
+        self.score = float(self.own_reply.scores[0])
+        is_learned = question.model.learned is not None and bool(prediction.steps)
+        is_partial = np.isnan(question.probes.gaps[query]).any()
+        is_filtered = (question.voters != question.outcomes.counted).any()
+        #: A learned answer then costs ten times as much. It is smooth, so fewer variants do.
+        self.thrifty = is_learned and len(self.cases) > _LARGE and (is_partial or is_filtered)
 
-    def _score(self, prediction: Prediction) -> float:
-        if self.has_classes:
-            return prediction.probabilities.get(str(self.outcome), np.nan)
-        return np.nan if prediction.outcome is None else float(prediction.outcome)
+    def _replies(self, predictions: list[Prediction]) -> Replies:
+        outcomes = np.array([prediction.outcome for prediction in predictions], object)
+        if not self.has_classes:
+            return Replies(outcomes, outcomes.astype(np.float64), np.zeros(len(outcomes)))
+        others = [dict(prediction.probabilities) for prediction in predictions]
+        scores = np.array([shares.pop(str(self.outcome), np.nan) for shares in others])
+        rivals = np.array([max(shares.values(), default=0) for shares in others])
+        return Replies(outcomes, scores, np.nan_to_num(scores - rivals))
 
     def ask(self, variants: Table) -> Replies:
         index, predictions = self.question.index, []
@@ -47,8 +68,7 @@ class Asker:
             own = np.full(len(batch), self.own, np.int32)
             asked = replace(self.question, queries=batch, probes=index.prepare(batch), own=own)
             predictions += self.reuse(asked)
-        outcomes = np.array([prediction.outcome for prediction in predictions], object)
-        return Replies(outcomes, np.array([*map(self._score, predictions)], np.float64))
+        return self._replies(predictions)
 
     def copies(self, count: int) -> Table:
         """The patient, again and again; columns carry no levels but the patient's own."""
@@ -70,4 +90,4 @@ class Asker:
                 data[parts[name]] = [levels.index(other) for other in others]
             variants = variants.with_column(name, Column(data, levels))
         found = self.ask(variants)
-        return {name: Replies(found.outcomes[at], found.scores[at]) for name, at in parts.items()}
+        return {name: found.take(at) for name, at in parts.items()}

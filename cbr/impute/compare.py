@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from casebases.errors import CaseBaseError
+from casebases.snapshot import load_table
 from casebases.table import Column, Table
 from cbr.impute.filled import Fill, sampled
-from cbr.impute.imputation import as_table
+from cbr.impute.imputation import opened
 from cbr.impute.methods import DEFAULT, fillable, fit_imputer, parse_method
 from cbr.progress import Progress, silent
 
@@ -60,7 +61,8 @@ def compare_imputers(
         parse_method(method)
     if repeats < 1 or sample < 10 or not all(0 < share < 1 for share in shares):
         raise CaseBaseError("Give 1 or more repeats, 10 or more cases, and shares from 0 to 1.")
-    whole = as_table(base)
+    with opened(base) as store:
+        whole = load_table(store)
     table = whole.take(sampled(len(whole), sample, seed))
     if len(table) < 10 or not fillable(table):
         raise CaseBaseError("A comparison needs at least 10 cases with known values.")

@@ -42,6 +42,7 @@ class Fill:
     high: Floats
     #: The chance that a category is the right one.
     probability: Floats
+    #: Where the method itself doubts its value.
     poor: NDArray[np.bool_]
 
     @classmethod
@@ -50,6 +51,10 @@ class Fill:
         for name in ("spread", "low", "high", "probability"):
             absent[name] = np.full(len(positions), np.nan)
         return cls(positions, values, **(absent | figures))
+
+    @classmethod
+    def joined(cls, parts: list["Fill"]) -> "Fill":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 def sampled(size: int, most: int, seed: int) -> NDArray[np.int64]:

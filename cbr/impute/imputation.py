@@ -1,6 +1,7 @@
 """A base's gaps and what might stand in them. The base itself is never changed."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from casebases.errors import CaseBaseError
+from casebases.export import exported_cells, write_table
 from casebases.raw import RawColumn, RawTable
 from casebases.snapshot import load_table
 from casebases.store import Store
@@ -29,7 +31,7 @@ class ImputedValue:
     high: str | None
     #: The chance that a category is the right one.
     probability: float | None
-    #: The method itself expects to predict this case's pattern of gaps poorly.
+    #: Cases like this one do not record it, or the method predicts its pattern of gaps poorly.
     unreliable: bool
     imputed: bool = True
 
@@ -39,6 +41,7 @@ class Imputation:
     method: str
     #: The cases as they were recorded.
     table: Table
+    recorded: dict[str, RawColumn]
     fills: dict[str, Fill]
     #: The draws of a multiple imputation.
     completions: list[dict[str, Fill]]
@@ -116,12 +119,10 @@ class Imputation:
 
     def _cells(self, fills: dict[str, Fill]) -> dict[str, list[str]]:
         table, columns = self.table, {}
-        for attribute in (a for a in table.schema if not a.is_private):
-            name, column = attribute.name, table[attribute.name]
-            _, first, codes = np.unique(column.data, return_index=True, return_inverse=True)
-            cells = np.array([table.text(name, at) for at in first], object)[codes]
-            added = {}
+        for name, column in self.recorded.items():
+            cells, added = np.array(column.cells(), object), {}
             if fill := fills.get(name):
+                attribute = table.schema[name]
                 values, *figures = (list(map(_plain, part)) for part in _parts(fill))
                 cells[fill.positions] = [write_value(attribute, value) for value in values]
                 added["imputed"] = np.full(len(table), "no", object)
@@ -138,9 +139,11 @@ class Imputation:
         return columns
 
     def write(self, path: str | Path, overwrite: bool = False) -> None:
-        from casebases.export import write_table
-
-        write_table(self.to_raw(), path, overwrite=overwrite)
+        numbers = [a.name for a in self.table.schema if a.kind == "number"]
+        numbers += [f"{name}_{end}" for name in numbers for end in ("low", "high")]
+        numbers += [f"{name}_probability" for name in self.fills]
+        raw = self.to_raw()
+        write_table(raw, path, overwrite=overwrite, numbers=raw.columns.keys() & numbers)
 
 
 def _parts(fill: Fill) -> tuple[Any, ...]:
@@ -151,12 +154,11 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str) else None if np.isnan(value) else float(value)
 
 
-def as_table(base: Any) -> Table:
-    """The cases of a file, of an open case base, or of a table."""
-    if not isinstance(base, str | Path):
-        return base if isinstance(base, Table) else base.table
-    with Store(base) as store, store.reading():
-        return load_table(store)
+@contextmanager
+def opened(base: Any) -> Iterator[Store]:
+    """The store of a file, or of a case base that is open already."""
+    with Store(base) if isinstance(base, str | Path) else nullcontext(base.store) as store:
+        yield store
 
 
 def impute_cases(
@@ -168,7 +170,8 @@ def impute_cases(
     progress: Progress = silent,
 ) -> Imputation:
     """Estimate the features that are missing from a base, or from the `cases` with these ids."""
-    table = as_table(base)
+    with opened(base) as store, store.reading():
+        table, cells = load_table(store), exported_cells(store)
     chosen: Any = list(dict.fromkeys(map(table.position, cases))) or slice(None)
     asked = table.take(chosen)
     progress("Fitting", 0, 1)
@@ -181,7 +184,9 @@ def impute_cases(
         return {name: _as_recorded(found[name], table, name, bounded) for name in names}
 
     # Draws are not held to the recorded range, which would bias what is pooled from them.
-    return Imputation(method, asked, written(fills, True), [written(d, False) for d in drawn])
+    completions = [written(draw, False) for draw in drawn]
+    recorded = {name: replace(c, codes=c.codes[chosen]) for name, c in cells.columns.items()}
+    return Imputation(method, asked, recorded, written(fills, True), completions)
 
 
 def _as_recorded(fill: Fill, table: Table, name: str, bounded: bool) -> Fill:

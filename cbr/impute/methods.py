@@ -85,7 +85,8 @@ class NumbersImputer:
             values = self.matrix(table)
             self.centre, varies = np.nanmean(values, 0), np.nanmax(values, 0) > np.nanmin(values, 0)
             self.unit = np.where(varies, np.nanstd(values, axis=0), 1)
-        self.imputer = fit(self.matrix(table))
+        values = self.matrix(table)
+        self.imputer, self.means = fit(values), np.nanmean(values, axis=0)
 
     def matrix(self, table: Table) -> Floats:
         values = np.column_stack([table[name].data for name in self.names])
@@ -95,7 +96,11 @@ class NumbersImputer:
         self, table: Table, own: NDArray[np.int32] | None = None, progress: Progress = silent
     ) -> dict[str, Fill]:
         progress("Filling", 0, 1)
-        return self._fills(table, self.imputer.fill(self.matrix(table)))
+        filled = self.imputer.fill(self.matrix(table))
+        if filled.poor is not None:
+            # Where a recurrence barely converges its limit can be wild, so the mean stands in.
+            filled.values[filled.poor] = self.means
+        return self._fills(table, filled)
 
     def completions(self, table: Table) -> list[dict[str, Fill]]:
         """Each of a multiple imputer's draws; nothing from the other methods."""

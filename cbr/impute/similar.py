@@ -10,6 +10,7 @@ from casebases.schema import Attribute, Schema
 from casebases.table import Column, Table
 from cbr.impute.expectation import Expectations, Expected
 from cbr.impute.filled import INTERVAL, Fill, Floats, sampled
+from cbr.impute.strata import Strata
 from cbr.progress import Progress, silent
 from cbr.retrieve.index import Index
 
@@ -22,7 +23,6 @@ _MOST_MATCHED = 8
 _ESTIMATE_WEIGHT = 0.2
 #: The evidence, in cases, that a correction starts out against.
 _DOUBT = 10
-_BINS = 10
 _BATCH = 2_000
 
 
@@ -37,40 +37,37 @@ class SimilarCasesImputer:
         self.donors = table.take(self.kept)
         self.linear = Expectations(self.donors, self.names, seed)
         self.expected = self.linear.of(self.donors)
-        self.bins = {name: _binned(self.donors[name]) for name in self.names}
+        self.strata = {name: Strata(self.donors[name]) for name in self.names}
         self._fillers: dict[str, _ColumnFiller] = {}
 
     def fill(
         self, table: Table, own: NDArray[np.int32] | None = None, progress: Progress = silent
     ) -> dict[str, Fill]:
         """`own` holds each case's patient among the fitted table's `groups`; they give nothing."""
-        names = [name for name in self.names if not table[name].known.all()]
         own = np.full(len(table), -1, np.int32) if own is None else own
-        expected, fills = self.linear.of(table, gaps_only=True), {}
-        for done, name in enumerate(names):
-            progress(f"Filling {name}", done, len(names))
-            if name not in self._fillers:
-                self._fillers[name] = _ColumnFiller(self, name)
-            fills[name] = self._fillers[name].fill(table, expected, own)
-        return fills
+        parts: dict[str, list[Fill]] = {}
+        for start in range(0, len(table), MOST_DONORS):
+            some = slice(start, start + MOST_DONORS)
+            cases = table.take(some)
+            expected = self.linear.of(cases, gaps_only=True)
+            names = [name for name in self.names if not cases[name].known.all()]
+            for done, name in enumerate(names):
+                progress(f"Filling {name}", start + done * len(cases) // len(names), len(table))
+                if name not in self._fillers:
+                    self._fillers[name] = _ColumnFiller(self, name)
+                fill = self._fillers[name].fill(cases, expected, own[some])
+                poor = self._unasked(name, cases)[fill.positions]
+                fill = replace(fill, positions=start + fill.positions, poor=poor)
+                parts.setdefault(name, []).append(fill)
+        return {name: Fill.joined(fills) for name, fills in parts.items()}
 
-
-def _binned(column: Column) -> NDArray[np.int64]:
-    """Each value's category or tenth, from 1; 0 where it is unknown."""
-    if not column.is_numeric:
-        return column.data.astype(np.int64) + 1
-    cuts = np.unique(np.nanquantile(column.data, np.arange(1, _BINS) / _BINS))
-    return np.where(column.known, np.searchsorted(cuts, column.data) + 1, 0)
-
-
-def _explained(bins: NDArray[np.int64], errors: Floats) -> float:
-    """The share of the errors' variance that lies between the bins, beyond chance."""
-    errors = errors - errors.mean(axis=0)
-    counts, total = np.bincount(bins), (errors**2).sum()
-    between = sum((np.bincount(bins, e) ** 2 / np.maximum(counts, 1)).sum() for e in errors.T)
-    freedom = np.count_nonzero(counts) - 1
-    chance = (freedom + np.sqrt(2 * freedom)) / len(bins)
-    return float(max(between / total - chance, 0)) if total else 0.0
+    def _unasked(self, name: str, table: Table) -> NDArray[np.bool_]:
+        """The cases of a kind for which this attribute is not recorded."""
+        found, known = np.zeros(len(table), np.bool_), self.donors[name].known
+        for other, strata in self.strata.items():
+            if other != name and (unasked := strata.never_asked(known)).any():
+                found |= unasked[strata.of(table[other])]
+        return found
 
 
 class _ColumnFiller:
@@ -92,8 +89,8 @@ class _ColumnFiller:
 
         pulls = imputer.linear.pulls(name)
         relevance = {
-            other: pulls.get(other, 0) / 2 + _explained(bins[has], self.errors[:, :4]) ** 0.5
-            for other, bins in imputer.bins.items()
+            other: pulls.get(other, 0) / 2 + strata.explained(has, self.errors[:, :4]) ** 0.5
+            for other, strata in imputer.strata.items()
             if other != name
         }
         self.matched = sorted(relevance, key=lambda other: -relevance[other])[:_MOST_MATCHED]

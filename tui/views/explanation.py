@@ -35,12 +35,12 @@ def factors_view(explanation: Explanation, schema: Schema, outcome: Attribute) -
     rows = []
     for factor in shown:
         attribute = schema[factor.attribute]
-        effect = f"{round(factor.effect * 100):+d} points" if is_class else f"{factor.effect:+.3g}"
+        effect = f"{round(factor.effect * 100):+d}" if is_class else f"{factor.effect:+.3g}"
         row = [attribute.title, f"{factor.value} {attribute.unit}".strip(), effect]
         rows.append(row + [_turns(factor, attribute, outcome)] * bool(deciding))
     headings = ["Attribute", "Value", "Effect"] + ["The answer changes at"] * bool(deciding)
     answer = outcome_text(outcome, explanation.outcome)
-    moved = f"the chance of “{answer}”" if is_class else "the prediction"
+    moved = f"the chance of “{answer}”, in points" if is_class else "the prediction"
     words = f"Effect: how this value moves {moved}, against other patients' values. "
     words += "It describes the prediction, not what a treatment would do."
     if deciding > len(shown):
@@ -63,9 +63,7 @@ def robustness_view(explanation: Explanation) -> RenderableType:
         lines += map(plain, doubts)
         if robustness.after_remeasuring is not None:
             after = _chance(robustness.after_remeasuring)
-            lines.append(
-                plain(f"If those readings agree with the first: {after} against all noise.")
-            )
+            lines.append(plain(f"If the means stay where they are: {after} against all noise."))
         if not doubts:
             alone = "No one measurement is in doubt alone, though their noise adds up."
             lines.append(plain("Nothing needs measuring again." if is_firm else alone))

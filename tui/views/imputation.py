@@ -6,15 +6,18 @@ from rich.console import Group, RenderableType
 
 from cbr.impute.compare import Comparison
 from cbr.impute.imputation import Imputation, ImputedValue
+from cbr.impute.methods import DEFAULT
 from tui.output import grid, plain
 
 MARK = "~"
 _MOST_VALUES = 15
 
 
-def _certainty(value: ImputedValue) -> str:
+def _certainty(value: ImputedValue, method: str) -> str:
+    if value.unreliable and method == DEFAULT:
+        return "unreliable: not recorded for such patients, and may not apply"
     if value.unreliable:
-        return "unreliable: too little is known of this case"
+        return "unreliable: only the mean, as too little is known"
     if value.probability is not None:
         return f"{min(value.probability, 0.99):.0%} likely"
     return f"90% within {value.low} to {value.high}" if value.low else "not given by this method"
@@ -35,13 +38,18 @@ def imputation_view(imputation: Imputation) -> RenderableType:
     if total:
         most = _MOST_VALUES if len(table) > 1 else total
         cells = [
-            (v.case, v.attribute, plain(f"{MARK}{v.value}", "italic"), _certainty(v))
+            (
+                v.case,
+                v.attribute,
+                plain(f"{MARK}{v.value}", "italic"),
+                _certainty(v, imputation.method),
+            )
             for v in islice(imputation.values(), most)
         ]
         title = f"The first {most} of {total:,} imputed values" if total > most else ""
         parts.append(grid(("Case", "Attribute", "Imputed", "How sure"), cells, title))
         parts.append(
-            plain(f"{MARK} imputed by {imputation.method}, not recorded. The base is unchanged.")
+            plain(f"{MARK} imputed ({imputation.method}), not recorded. The base is unchanged.")
         )
     elif not imputation.unfilled:
         parts.append(plain("No feature has a gap."))

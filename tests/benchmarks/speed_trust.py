@@ -35,7 +35,7 @@ def explanation(folder):
         reasoner.set_schema(noisy)
         for state in ("unlearned", "learned"):
             if state == "learned":
-                reasoner.learn()
+                cbr.Teacher(reasoner).learn()
             answers = [reasoner.query(case=case) for case in (1, 2, 3)]
             answers.append(reasoner.query({"AGE": 71, "SEX": "F", "RSBP": 150}))
             slowest = max(best_seconds(answer.explain, 1) for answer in answers)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from casebases.cleaning.step import CleaningStep, understood
+from casebases.cleaning.step import CleaningStep, settled, understood
 from casebases.errors import CaseBaseError
 from casebases.raw import RawColumn, RawTable
 from casebases.readers import read_table
@@ -31,7 +31,7 @@ class Join(CleaningStep):
         return self.model_copy(update={"file": str(folder / self.file)})
 
     def apply(self, raw: RawTable, keep: Collection[str] = ()) -> tuple[RawTable, list[str]]:
-        other, by = read_table(self.file), ", ".join(self.on)
+        other, by = settled(read_table(self.file)), ", ".join(self.on)
         ours, matches = self._keys(raw), defaultdict(list)
         for position, key in enumerate(self._keys(other)):
             if None not in key:
@@ -46,24 +46,23 @@ class Join(CleaningStep):
             )
         pairs = [(at, match) for at, key in enumerate(ours) for match in matches.get(key, [-1])]
         left, right = np.array(pairs).T
-        columns = {n: RawColumn(c.texts, c.codes[left]) for n, c in raw.columns.items()}
+        raw = raw.take(left)
+        columns = dict(raw.columns)
         declared, taken = dict(raw.declared), set(map(match_key, raw.columns))
         for name, column in other.columns.items():
             if match_key(name) not in map(match_key, self.on):
                 new = f"{name} ({Path(self.file).stem})" if match_key(name) in taken else name
                 codes = np.where(right < 0, len(column.texts), column.codes[right])
-                used, codes = np.unique_inverse(codes)
-                texts = np.array([*column.texts, ""], object)[used].tolist()
-                columns[new] = RawColumn(texts, codes.astype(np.int32))
+                columns[new] = RawColumn([*column.texts, ""], codes).take(np.arange(len(codes)))
                 if name in other.declared:
                     declared[new] = replace(other.declared[name], name=new)
-        numbers = raw.row_numbers and np.array(raw.row_numbers)[left].tolist()
         unused = len(other) - len(np.unique(right[right >= 0]))
         done = (
             f"Joined {other.source} by {by}: {(right >= 0).sum():,} rows matched, "
             f"{(right < 0).sum():,} did not, and {unused:,} of its rows were not used."
         )
-        return replace(raw, columns=columns, declared=declared, row_numbers=numbers), [done]
+        described = other.described | raw.described
+        return replace(raw, columns=columns, declared=declared, described=described), [done]
 
     def _keys(self, raw: RawTable) -> list[Key]:
         names, parts = Schema(tuple(map(Attribute, raw.columns))), []

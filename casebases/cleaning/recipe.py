@@ -12,9 +12,11 @@ from casebases.cleaning.deriving import Regroup, Stay, Threshold
 from casebases.cleaning.dropping import DropConstant, DropDerived, DropDuplicate, DropSparse
 from casebases.cleaning.joining import Join
 from casebases.cleaning.settings import Settings, read_toml
+from casebases.cleaning.step import settled
 from casebases.errors import CaseBaseError, suggest
 from casebases.export import write_table
 from casebases.raw import RawTable
+from casebases.readers.options import DEFAULTS, ReadOptions
 from casebases.values import match_key
 
 Step = Annotated[
@@ -47,9 +49,17 @@ class Cleaned:
         write_table(self.table, path, overwrite=overwrite)
 
 
-def clean(raw: RawTable, steps: Sequence[Any], keep: Collection[str] = ()) -> Cleaned:
+def clean(
+    raw: RawTable, steps: Sequence[Any], keep: Collection[str] = (), options: ReadOptions = DEFAULTS
+) -> Cleaned:
     """Each step is one of the classes above, or a dict of its `step` and its settings."""
-    recipe, kept, log, seen = Recipe.checked({"clean": steps}), list(keep), [], list(raw.columns)
+    recipe, kept, log, seen = (
+        Recipe.checked({"clean": steps}),
+        list(keep),
+        list(raw.notes),
+        list(raw.columns),
+    )
+    raw = settled(raw, options)
     for step in recipe.clean:
         raw, done = step.apply(raw, kept)
         log += done

@@ -6,9 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from casebases.cleaning.settings import Settings
+from casebases.conventions import settle_cells
 from casebases.infer import infer_schema
 from casebases.raw import RawTable
+from casebases.readers.options import DEFAULTS, ReadOptions
 from casebases.table import Table
 
 
@@ -20,6 +24,11 @@ class CleaningStep(Settings):
     def located(self, folder: Path) -> Self:
         """With any path taken from this folder."""
         return self
+
+
+def settled(raw: RawTable, options: ReadOptions = DEFAULTS) -> RawTable:
+    """With local forms of numbers and dates written plainly, so that no output is ambiguous."""
+    return settle_cells(raw, Table(infer_schema(raw).schema, {}, np.empty(0, np.int64)), options)
 
 
 def understood(raw: RawTable) -> Table:

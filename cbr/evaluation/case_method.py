@@ -10,8 +10,10 @@ from casebases.table import Table
 from cbr.learn.fit import fit_model
 from cbr.learn.knowledge import Knowledge
 from cbr.learn.settings import Settings
+from cbr.retrieve.index import Index
+from cbr.reuse.methods.nearest import Vote
 from cbr.reuse.methods.protocol import Floats, Method
-from cbr.reuse.methods.registry import DEFAULT, configured, make_method, parse_name
+from cbr.reuse.methods.registry import DEFAULT, VOTES, configured, make_method, parse_name
 from cbr.reuse.predictor import Predictor
 
 
@@ -35,14 +37,30 @@ class CaseMethod(Method):
         return self.predictor.index.nearest(table, k).positions
 
 
+@dataclass
+class LearnedVote(Vote):
+    """The vote of the k nearest under the learned weights."""
+
+    knowledge: Knowledge | None = None
+    seed: int = 0
+
+    def index_of(self, table: Table, outcomes: Outcomes) -> Index:
+        return fit_model(table, outcomes, self.knowledge, seed=self.seed).index(table)
+
+
 def method_for(reuse: Any, seed: int = 0, knowledge: Knowledge | None = None) -> Method:
-    """As `make_method`, but also for `cbr`, whose settings are those of learning."""
-    if not isinstance(reuse, str) or (parsed := parse_name(reuse))[0] != DEFAULT:
-        return make_method(reuse, seed)
-    return CaseMethod(configured(Settings, DEFAULT, parsed[1]), knowledge, seed)
+    """As `make_method`, but also for the votes and `cbr`, whose settings are learning's."""
+    name, settings = parse_name(reuse) if isinstance(reuse, str) else ("", {})
+    if name in VOTES:
+        plain = configured(Vote, name, {"weighted": VOTES[name]} | settings)
+        return LearnedVote(plain.k, plain.weighted, knowledge, seed)
+    if name == DEFAULT:
+        return CaseMethod(configured(Settings, name, settings), knowledge, seed)
+    return make_method(reuse, seed)
 
 
 def settings_of(method: Any) -> dict[str, Any]:
     """A built-in method's settings and their values."""
     holder = method.settings if isinstance(method, CaseMethod) else method
-    return {item.name: getattr(holder, item.name) for item in fields(holder) if item.name != "seed"}
+    names = [item.name for item in fields(holder) if item.name not in ("seed", "knowledge")]
+    return {name: getattr(holder, name) for name in names}

@@ -15,15 +15,17 @@ from cbr.evaluation.study import Study
 from cbr.evaluation.tasks import Arrays
 
 SUFFIX = ".resume"
-#: What an abandoned run left behind goes after this many seconds.
+#: What an abandoned run left behind goes once the base has changed, or after so many seconds.
 _STALE = 7 * 24 * 3600
 
 
 class Checkpoints:
     """Where the folder is None or cannot be written, a run goes on without them."""
 
-    def __init__(self, folder: Path | None, study: Study, versions: dict[str, str]) -> None:
-        self.folder, self.resumed = folder, 0
+    def __init__(
+        self, folder: Path | None, study: Study, revision: int, versions: dict[str, str]
+    ) -> None:
+        self.folder, self.resumed, self._prefix = folder, 0, f"{revision}-"
         self._used: list[Path] = []
         table = study.table
         columns = {name: (column.data, column.levels) for name, column in table.columns.items()}
@@ -35,7 +37,7 @@ class Checkpoints:
         if self.folder is None or not task.resumable:
             return None
         digest = hashlib.sha256(f"{self._study}{joblib.hash(task)}".encode()).hexdigest()
-        self._used.append(self.folder / f"{digest[:32]}.npz")
+        self._used.append(self.folder / f"{self._prefix}{digest[:32]}.npz")
         return self._used[-1]
 
     def load(self, path: Path | None) -> Arrays | None:
@@ -56,7 +58,11 @@ class Checkpoints:
         if self.folder is not None:
             with suppress(OSError):
                 old = time.time() - _STALE
-                stale = [path for path in self.folder.glob("*.npz") if path.stat().st_mtime < old]
+                stale = [
+                    path
+                    for path in self.folder.glob("*.npz")
+                    if not path.name.startswith(self._prefix) or path.stat().st_mtime < old
+                ]
                 for path in self._used + stale:
                     path.unlink(missing_ok=True)
                 self.folder.rmdir()

@@ -85,7 +85,7 @@ def _calibration(draws: Resamples, risks: Floats, events: Any, ranks: bool) -> D
 
 def _slope(draws: Resamples, risks: Floats, events: Any) -> Floats:
     """Of the events on the log-odds, by Newton's method; each resample takes one more step."""
-    undefined = np.full_like(draws.size, np.nan)
+    undefined: Floats = np.full_like(draws.size, np.nan)
     if (np.abs(events - risks) > 1 - 1e-12).any():  # A certainty that was wrong has no log-odds.
         return undefined
     odds = logit(np.clip(risks, 1e-12, 1 - 1e-12))

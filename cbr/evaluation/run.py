@@ -78,7 +78,7 @@ def run_experiment(
         sum(len(fold.test) for fold in plan.folds),
     )
     _check_leaks(store, table, outcomes, progress)
-    checkpoints = Checkpoints(resume_folder, study, _versions())
+    checkpoints = Checkpoints(resume_folder, study, revision, _versions())
     runner = Runner(study, checkpoints, progress, jobs, scheduler)
     rankings = _rank(runner, plan.folds, variants)
     parts = _fit(runner, plan.folds, variants, rankings)

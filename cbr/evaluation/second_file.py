@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from casebases.conventions import settle_cells
 from casebases.errors import CaseBaseError, closest
 from casebases.items import HeldItems
 from casebases.raw import RawTable
@@ -32,7 +33,8 @@ def with_outsiders(
         if near := closest(name, absent):
             raise CaseBaseError(f"{source} has {name!r} and lacks {near[0]!r}. Rename it.")
     items = HeldItems(table.resources)
-    outsiders = Table.parse(load_media(replace(raw, columns=given), schema, folder, items), schema)
+    raw = settle_cells(replace(raw, columns=given), table)
+    outsiders = Table.parse(load_media(raw, schema, folder, items), schema)
     theirs, ours = outsiders[outcome], table[outcome]
     if not ours.is_numeric and theirs.known.any() and (theirs.codes_in(ours) < 0).all():
         raise CaseBaseError(

@@ -1,16 +1,16 @@
 """What a worker needs to fit any fold, and nothing that names a patient."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casebases.items import HeldItems, Item, Resources
+from casebases.items import HeldItems
 from casebases.outcomes import Outcomes
 from casebases.schema import MEDIA_KINDS, Attribute, Schema
 from casebases.table import Column, Table
 from cbr.ingest.media import FEATURES
 from cbr.learn.knowledge import Knowledge
-from cbr.retrieve.index import Index
+from cbr.similarity.bindings import held_ontologies
 
 _PATIENT = "(patient)"
 
@@ -31,18 +31,6 @@ class Study:
     predictions: int
 
 
-@dataclass
-class _Recorder:
-    behind: Resources
-    read: dict[tuple[str, str], Item] = field(default_factory=dict)
-
-    def item(self, collection: str, name: str) -> Item | None:
-        key = collection, name
-        if key not in self.read and (item := self.behind.item(*key)) is not None:
-            self.read[key] = item
-        return self.read.get(key)
-
-
 def detached(table: Table) -> Table:
     """The features alone, with patients numbered, and with the items that they refer to in memory.
 
@@ -53,16 +41,12 @@ def detached(table: Table) -> Table:
     columns = {attribute.name: table[attribute.name].compacted() for attribute in features}
     columns[_PATIENT] = Column(numbers.astype(np.int32), list(map(str, range(len(patients)))))
     schema = Schema((*features, Attribute(_PATIENT, role="patient")), table.schema.simulated)
-    recorder = _Recorder(table.resources)
-    alone = Table(schema, columns, table.rows, recorder)
+    held = held_ontologies(replace(table, schema=schema))
     for attribute in features:
         for key in columns[attribute.name].levels if attribute.kind in MEDIA_KINDS else ():
-            recorder.item(FEATURES, key)
-    if any(attribute.kind in ("concept", *MEDIA_KINDS) for attribute in features):
-        index, first = Index(alone), alone.take([0])
-        index.vectors(first)
-        index.nearest(first, 1)
-    return replace(alone, resources=HeldItems(None, recorder.read))
+            if item := table.resources.item(FEATURES, key):
+                held[FEATURES, key] = item
+    return Table(schema, columns, table.rows, HeldItems(None, held))
 
 
 def keeping(table: Table, names: list[str]) -> Table:

@@ -37,8 +37,8 @@ def sweep_sheets(evaluation: Evaluation) -> list[Sheet]:
         return " / ".join(values) + ("" if result.beats_majority else f" {NOT_BETTER}")
 
     note = (
-        f"Each cell is {' / '.join(map(title_of, names))}; {NOT_BETTER} marks no clear gain on the baseline. "
-        "The best cell "
+        f"Each cell is {' / '.join(map(title_of, names))}; {NOT_BETTER} marks no clear gain on "
+        "the baseline. The best cell "
         "is flattered by having been picked out."
     )
     sheets = []

@@ -7,7 +7,7 @@ from casebases.errors import CaseBaseError, suggest
 from cbr.evaluation.case_method import method_for, settings_of
 from cbr.evaluation.experiment import Experiment
 from cbr.learn.ranking.choosing import METHODS as RANKERS
-from cbr.reuse.methods.registry import is_built_in, method_names, parse_name
+from cbr.reuse.methods.registry import VOTES, is_built_in, method_names, parse_name
 
 BASELINE = "majority"
 _MOST_VARIANTS = 500
@@ -73,6 +73,8 @@ def _methods(given: list[Any] | dict[str, Any], is_number: bool) -> list[Variant
 
 
 def _suits(name: str, is_number: bool) -> bool:
+    if name in VOTES:  # Each would learn the weights again.
+        return False
     return method_for(name).predicts_numbers if is_number else name != "linear"
 
 

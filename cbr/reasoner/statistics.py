@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from casebases.errors import CaseBaseError
 from casebases.filters import select
+from casebases.readers.options import DEFAULTS, ReadOptions
 from casebases.table import Table
 from cbr.ingest.importing import as_raw
 from cbr.reasoner.casebase import CaseBase
@@ -66,11 +67,16 @@ def _listed(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def clean(source: Any, steps: str | Path | Sequence[Any], keep: Collection[str] = ()) -> "Cleaned":
+def clean(
+    source: Any,
+    steps: str | Path | Sequence[Any],
+    keep: Collection[str] = (),
+    options: ReadOptions = DEFAULTS,
+) -> "Cleaned":
     """A file or a DataFrame after some steps, which are a list or a TOML file's path."""
     from casebases.cleaning import recipe
 
     if isinstance(steps, str | Path):
         written = recipe.Recipe.read(steps)
         steps, keep = written.clean, [*written.keep, *keep]
-    return recipe.clean(as_raw(source), steps, keep)
+    return recipe.clean(as_raw(source, options), steps, keep, options)

@@ -1,6 +1,7 @@
 """A named method, or any estimator, as the reuse step of a query."""
 
 import hashlib
+from dataclasses import replace
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
@@ -9,13 +10,13 @@ from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
 from cbr.retrieve.index import Index
-from cbr.retrieve.ties import neighbourhoods
+from cbr.reuse.abstain import reasons_to_abstain
 from cbr.reuse.methods.protocol import Method, patient_folds
-from cbr.reuse.methods.registry import DEFAULT, make_method, parse_name
+from cbr.reuse.methods.registry import DEFAULT, VOTES, make_method, parse_name
 from cbr.reuse.predict import predict
-from cbr.reuse.prediction import Prediction
+from cbr.reuse.prediction import Prediction, focus_of
 from cbr.reuse.question import Question
-from cbr.reuse.vote import base_rates
+from cbr.reuse.vote import base_rates, vote, voters_of
 
 #: A stored patient is answered by a fit without their part of the base, one of this many, so that
 #: asking about every patient takes only so many fits.
@@ -31,27 +32,36 @@ def predict_with(
     """A prediction for each query, by a method fitted on the whole base or on the k retrieved."""
     if on not in ("base", "retrieved"):
         raise CaseBaseError(f"A method is fitted on 'base' or 'retrieved', not {on!r}.")
-    if isinstance(reuse, str) and parse_name(reuse) == (DEFAULT, {}):
-        return predict(question)
+    name, settings = parse_name(reuse) if isinstance(reuse, str) else ("", {})
+    if name in (DEFAULT, *VOTES) and not settings:
+        return predict(question) if name == DEFAULT else vote(question, VOTES[name])
     make_method(reuse)  # A bad name is refused even when no case is left to fit on.
     rates, classes = base_rates(question), question.outcomes.classes
+    found = voters_of(question)
+    reasons = reasons_to_abstain(question, found)
     predictions = [
-        Prediction(None, base_rate=rate, reason="no case with a known outcome is left")
-        for rate in rates
+        Prediction(None, base_rate=rate, reason=reason or "too few other patients are left")
+        for rate, reason in zip(rates, reasons, strict=True)
     ]
-    for asking, cases in _retrieved(question) if on == "retrieved" else _base(question):
-        if not len(cases):
+    retrieved = [(np.array([query]), near.positions) for query, near in enumerate(found)]
+    for queries, cases in retrieved if on == "retrieved" else _base(question):
+        asking = np.array([query for query in queries if not reasons[query]], np.int64)
+        if not len(cases) or not len(asking):
             continue
         method = (
             _fit(question, reuse, cases) if on == "retrieved" else _kept(question, reuse, cases)
         )
         source = "the {:,} nearest cases" if on == "retrieved" else "{:,} cases of the base"
-        words = f"a model ({method.name}) fitted on {source.format(len(cases))}, not by their vote"
+        words = f"a model ({method.name}) fitted on {source.format(len(cases))}"
         answers = method.predict(question.queries.take(asking))
         for query, answer in zip(asking.tolist(), answers, strict=True):
             shares = dict(zip(classes, answer.tolist(), strict=True)) if classes else {}
             outcome = classes[answer.argmax()] if classes else float(answer)
             predictions[query] = Prediction(outcome, shares, rates[query], words, len(cases))
+            if classes:
+                predictions[query] = replace(
+                    predictions[query], focus=focus_of(shares, rates[query])
+                )
     return predictions
 
 
@@ -59,13 +69,6 @@ def fitted_method(question: Question, reuse: Any, query: int = 0) -> Method:
     """The fit on the base that `predict_with` answers one of the queries with."""
     cases = next(cases for asking, cases in _base(question) if query in asking)
     return _kept(question, reuse, cases)
-
-
-def _retrieved(question: Question) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-    found = neighbourhoods(
-        question.index, question.queries, question.probes, question.k, question.voters, question.own
-    )
-    return [(np.array([query]), near.positions) for query, near in enumerate(found)]
 
 
 def _base(question: Question) -> list[tuple[NDArray[Any], NDArray[Any]]]:

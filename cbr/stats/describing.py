@@ -30,8 +30,8 @@ class Description:
         for name, found in self.attributes.items():
             start = [name, f"{found['known']:,}", f"{found['completeness']:.1%}"]
             if "median" in found:
-                figures = [found.get(key) for key in ("mean", "sd", *_QUANTILES)]
-                numbers.append(start + [f if isinstance(f, str) else number(f) for f in figures])
+                values = [found.get(key) for key in ("mean", "sd", *_QUANTILES)]
+                numbers.append([*start, *(f if isinstance(f, str) else number(f) for f in values)])
                 continue
             levels = list(found.get("counts", {}).items())[:_SHOWN_LEVELS]
             common = "; ".join(f"{level}: {n:,} ({n / found['known']:.1%})" for level, n in levels)

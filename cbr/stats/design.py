@@ -36,7 +36,7 @@ def terms_of(table: Table, names: list[str]) -> tuple[dict[str, Floats], list[st
         if sign == "=":
             del groups[commonest := max(groups, key=lambda level: groups[level].sum())]
             references.append(f"{name} = {commonest}")
-        terms |= {f"{name} {sign} {level}": cases * 1.0 for level, cases in groups.items()}
+        terms |= {f"{name} {sign} {level}": cases.astype(float) for level, cases in groups.items()}
     return terms, references
 
 

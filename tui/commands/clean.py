@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -34,10 +34,20 @@ def clean(
     ] = None,
     keep: Annotated[Many, typer.Option(metavar="COL", help="Never drop this.")] = None,
     steps: Annotated[Path | None, typer.Option(metavar="TOML", help="Steps from a file.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The Excel sheet.")] = None,
+    header_row: Annotated[int | None, typer.Option(metavar="N", help="The row of names.")] = None,
+    number_duplicates: Annotated[
+        bool, typer.Option("--number-duplicates", help="Tell columns of one name apart.")
+    ] = False,
+    decimal: Annotated[Literal["point", "comma"] | None, typer.Option(help="If in doubt.")] = None,
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None, typer.Option(help="If in doubt.")
+    ] = None,
     overwrite: Overwrite = False,
     as_json: AsJson = False,
 ) -> None:
     """Join tables, derive an outcome and drop idle columns, in that order, before an import."""
+    from casebases.readers.options import ReadOptions
     from tui.output import show, show_json
 
     listed: list[dict[str, Any]] = [{"step": "join", "file": f, "on": on} for f in join or []]
@@ -50,7 +60,8 @@ def clean(
         raise cbr.CaseBaseError(
             "Give either steps as options, such as --drop all, or --steps TOML."
         )
-    cleaned = cbr.clean(file, steps or listed, keep or [])
+    options = ReadOptions(sheet, header_row, number_duplicates, decimal, dates)
+    cleaned = cbr.clean(file, steps or listed, keep or [], options)
     cleaned.save(out, overwrite)
     rows, columns = len(cleaned.table), list(cleaned.table.columns)
     if as_json:

@@ -17,8 +17,9 @@ def _option(name: str, metavar: str, text: str) -> Any:
 
 
 _METHODS = (
-    "cbr (the default), naive-bayes, ib1, knn, c45, c45-discretised, logit, probit, linear, svm, "
-    "forest, boosting, perceptron, mlp, rbf or all; with settings as in mlp:layers=2,dropout=0.2."
+    "cbr (the default), vote, weighted-vote, naive-bayes, ib1, knn, c45, c45-discretised, logit, "
+    "probit, linear, svm, forest, boosting, perceptron, mlp, rbf or all; with settings as in "
+    "mlp:layers=2,dropout=0.2."
 )
 _SPLITS = "kfold (the default), loo, holdout (70/15/15), column, time or site."
 _KNOWN = "By time: how long until an outcome is known, or a column that says when."

@@ -12,13 +12,9 @@ from casebases.table import Column, Table
 from cbr.retrieve.index import Index
 from cbr.retrieve.ties import neighbourhoods
 from cbr.reuse.methods.protocol import Floats, Method, labels_of
+from cbr.reuse.vote import tally
 
 _UNIT = {"name": "linear", "range": 1.0}
-
-
-def _targets(outcomes: Outcomes) -> Floats:
-    labels = labels_of(outcomes)
-    return np.eye(len(outcomes.classes))[labels] if outcomes.classes else labels
 
 
 @dataclass
@@ -34,7 +30,8 @@ class Ib1(Method):
             if a.is_numeric and np.nanmin(table[a.name].data) < np.nanmax(table[a.name].data)
         }
         self._index = Index(self._scaled(table, stored=True), power=2, gaps="largest")
-        self._targets = _targets(outcomes)
+        labels = labels_of(outcomes)
+        self._targets = np.eye(len(self.classes))[labels] if self.classes else labels
 
     def _scaled(self, table: Table, stored: bool) -> Table:
         """Numbers in 0 to 1, each with a twin that is asked only when the query lacks it.
@@ -62,23 +59,25 @@ class Ib1(Method):
 
 @dataclass
 class Vote(Method):
-    """The similarity-weighted vote of the k nearest under equal weights: a base before learning."""
+    """The vote of the k nearest, with all attributes weighing alike: a base before learning."""
 
     k: PositiveInt = 10
+    #: Whether a case counts by its similarity.
+    weighted: bool = True
 
     def learn(self, table: Table, outcomes: Outcomes) -> None:
-        self._index, self._targets = Index(table), _targets(outcomes)
+        self._index, self._outcomes = self.index_of(table, outcomes), outcomes
+
+    def index_of(self, table: Table, outcomes: Outcomes) -> Index:
+        return Index(table)
 
     def predict(self, table: Table) -> Floats:
-        answers = []
-        for _, batch in self._index.batches(table):
-            for near in neighbourhoods(self._index, batch, self._index.prepare(batch), self.k):
-                if near.similarities.sum() > 0:
-                    voters = self._targets[near.positions]
-                    answers.append(np.average(voters, 0, near.similarities))
-                else:
-                    answers.append(self._targets.mean(axis=0))
-        return np.array(answers).reshape(len(table), *self._targets.shape[1:])
+        answers = [
+            tally(self._outcomes, near, self.weighted)
+            for _, batch in self._index.batches(table)
+            for near in neighbourhoods(self._index, batch, self._index.prepare(batch), self.k)
+        ]
+        return np.array(answers) if self.classes else np.ravel(answers)
 
     def retrieve(self, table: Table, k: int) -> NDArray[np.int64]:
         return self._index.nearest(table, k).positions

@@ -11,8 +11,10 @@ from casebases.errors import CaseBaseError, suggest
 from cbr.reuse.methods.protocol import Method
 
 ENTRY_POINTS = "cbr.methods"
-#: The engine's own reuse step. It is learned a layer above, so it has no entry below.
+#: The engine's own reuse steps. They rest on what is learned a layer above, so have no entry below.
 DEFAULT = "cbr"
+#: Each, with whether a case counts by its similarity.
+VOTES = {"vote": False, "weighted-vote": True}
 #: Loaded on use, as most need scikit-learn.
 _BUILT_IN = {
     "majority": "simple.Majority",
@@ -36,7 +38,7 @@ _BUILT_IN = {
 def method_names(installed: bool = True) -> list[str]:
     """The built-in methods, and those that installed packages offer."""
     offered = sorted(entry_points(group=ENTRY_POINTS).names) if installed else []
-    return list(dict.fromkeys([DEFAULT, *_BUILT_IN, *offered]))
+    return list(dict.fromkeys([DEFAULT, *VOTES, *_BUILT_IN, *offered]))
 
 
 def parse_name(text: str) -> tuple[str, dict[str, str]]:
@@ -53,7 +55,7 @@ def parse_name(text: str) -> tuple[str, dict[str, str]]:
 
 
 def is_built_in(name: str) -> bool:
-    return name == DEFAULT or name in _BUILT_IN
+    return name == DEFAULT or name in VOTES or name in _BUILT_IN
 
 
 def configured(kind: Any, name: str, settings: dict[str, Any]) -> Any:
@@ -98,10 +100,11 @@ def make_method(reuse: Any, seed: int = 0, **settings: Any) -> Method:
         method: Method = configured(loaded, name, seeded | written | settings)
         method.name = name
         return method
+    if is_built_in(name):
+        raise CaseBaseError(f"{name} uses the base's own model. Set that with: cbr learn")
     offered = entry_points(group=ENTRY_POINTS)
     if name not in offered.names:
-        others = [other for other in method_names() if other != name]
-        raise CaseBaseError(f"There is no method {name!r} here. {suggest(name, others)}")
+        raise CaseBaseError(f"There is no method {name!r}. {suggest(name, method_names())}")
     if written or settings:
         raise CaseBaseError(f"{name} comes from another package, and takes no settings.")
     method = make_method(offered[name].load()(), seed)

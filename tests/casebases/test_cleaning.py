@@ -56,10 +56,17 @@ def test_a_recipe_file_and_its_mistakes(tmp_path):
     frame = pd.DataFrame({"a1c": [">8", "Norm", "None"], "value": [8, 7, 6], "target": [8, 8, 5]})
     (recipe := tmp_path / "steps.toml").write_text(
         """keep = ["value"]
-        clean = [
-          { step = "regroup", name = "control", column = "a1c", groups = { bad = [">8"], good = ["norm"] } },
-          { step = "threshold", name = "over", column = "value", over = "target", inclusive = true },
-        ]"""
+        [[clean]]
+        step = "regroup"
+        name = "control"
+        column = "a1c"
+        groups = { bad = [">8"], good = ["norm"] }
+        [[clean]]
+        step = "threshold"
+        name = "over"
+        column = "value"
+        over = "target"
+        inclusive = true"""
     )
     rows = cbr.clean(frame, recipe).table.rows(["value", "control", "over"])
     assert rows == [("8", "bad", "yes"), ("7", "good", "no"), ("6", "", "yes")]

@@ -8,3 +8,7 @@ Progress = Callable[[str, int, int], None]
 
 def silent(task: str, done: int, total: int) -> None:
     """Report nothing."""
+
+
+#: Each is called when a kernel has to be compiled, which happens once after installing.
+compile_listeners: list[Callable[[], object]] = []

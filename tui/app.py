@@ -1,6 +1,7 @@
 """The terminal application."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar
@@ -8,10 +9,10 @@ from typing import Any, ClassVar
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.worker import Worker
+from textual.worker import NoActiveWorker, Worker, get_current_worker
 
 import cbr
-from cbr.progress import Progress
+from cbr.progress import Progress, compile_listeners
 from tui.output import printable
 from tui.panes import PANES
 from tui.screens.help import HelpScreen
@@ -46,6 +47,14 @@ class CaseApp(App[None], Working):
     def on_mount(self) -> None:
         self.push_screen(MainScreen(self._first_values) if self.opened else StartScreen())
         self.set_interval(2, self.look_for_changes)
+        compile_listeners.append(self._show_compiling)
+
+    def on_unmount(self) -> None:
+        compile_listeners.remove(self._show_compiling)
+
+    def _show_compiling(self) -> None:
+        with suppress(NoActiveWorker):
+            self.activities[get_current_worker()] = "Compiling for this machine, once"
 
     def open_base(self, prepare: Callable[[Progress], Path], doing: str = "Opening") -> None:
         """Show the base at the path that `prepare` gives."""

@@ -3,10 +3,12 @@
 import importlib
 import pkgutil
 import sys
+from functools import cache
 
 import typer
 
 from cbr.errors import USER_ERRORS
+from cbr.progress import compile_listeners
 from tui import commands
 
 app = typer.Typer(
@@ -20,7 +22,14 @@ for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
 
 
+@cache
+def _announce_compiling() -> None:
+    # Under the terminal UI this stream is captured, and the UI shows a notice of its own.
+    print("Compiling for this machine; later runs will be quicker.", file=sys.stderr)
+
+
 def main() -> None:
+    compile_listeners[:] = [_announce_compiling]
     try:
         app(prog_name="cbr")
     except USER_ERRORS as error:

@@ -20,6 +20,8 @@ SAMPLE_CASES, SAMPLE_LINKS = 5_000, 5_000
 _STARTS, _TRIMS = 3, 3
 #: How much better, in log-chance, the constraints must fit another grouping for it to take over.
 _DECISIVE = 4.0
+#: This many broken constraints may be exceptions, and are no cause to seek another start.
+_EXCEPTION = 1
 
 
 @dataclass(frozen=True)
@@ -141,8 +143,14 @@ def _fresh_runs(
 
 def _learned_rule(learner: Learner, runs: list[Run], random: np.random.Generator) -> Rule:
     links = learner.links
-    start = min(runs, key=lambda run: links.confidence @ links.broken(run.labels))
-    loss, rule = learner.learn(start.labels)
+
+    def misfit(labels: Ints) -> float:
+        return float(links.confidence @ links.broken(labels))
+
+    start = min((run.labels for run in runs), key=misfit)
+    if misfit(start) > _EXCEPTION and links.must.any():
+        start = min(start, learner.reweighted(random), key=misfit)
+    loss, rule = learner.learn(start)
     if loss > _DECISIVE:
         other_loss, other = learner.learn(learner.hinted(random))
         return other if other_loss < loss - _DECISIVE else rule

@@ -103,6 +103,19 @@ class Learner:
             bias[label] += lift
         return rule._replace(bias=bias)
 
+    def reweighted(self, random: np.random.Generator) -> Ints:
+        """A grouping that stresses the attributes in which must-linked cases differ least."""
+        must, by_part = self.links.only(self.links.must), self.points.by_part
+        usual = 2 * by_part(np.diag(self.total)) + 1e-9
+        seen = by_part(must.confidence @ (self.dense[must.first] - self.dense[must.second]) ** 2)
+        ratios = usual * (must.confidence.sum() + _HALFWAY) / (seen + _HALFWAY * usual)
+        return self._k_means(self.dense * np.sqrt(ratios)[self.points.parts], random)
+
+    def _k_means(self, numbers: Floats, random: np.random.Generator) -> Ints:
+        count, no_codes = numbers.shape[1], np.empty((len(numbers), 0), np.int32)
+        flat = Points(np.ascontiguousarray(numbers), no_codes, np.arange(count), np.zeros(count))
+        return restarts(flat, self.k, 2, random)[0].labels
+
     def hinted(self, random: np.random.Generator) -> Ints:
         """A grouping along the directions in which must-links agree and cannot-links differ.
 
@@ -112,7 +125,4 @@ class Learner:
         signs = np.where(links.must, 1, -1 / max(self.k - 1, 1)) * links.confidence
         agreement = (self.dense[links.first].T * signs) @ self.dense[links.second]
         directions = np.linalg.eigh(scale * (agreement + agreement.T) * scale[:, None])[1]
-        shadow = self.dense @ (scale[:, None] * directions[:, 1 - self.k :])
-        count, no_codes = shadow.shape[1], np.empty((len(shadow), 0), np.int32)
-        flat = Points(shadow, no_codes, np.arange(count), np.zeros(count))
-        return restarts(flat, self.k, 2, random)[0].labels
+        return self._k_means(self.dense @ (scale[:, None] * directions[:, 1 - self.k :]), random)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from casebases.errors import CaseBaseError
+from casebases.errors import CaseBaseError, closest
 from casebases.raw import RawTable
 from casebases.table import Table
 from casebases.values import MISSING_SPELLINGS, match_key, read_number
@@ -19,6 +19,7 @@ _HEADINGS = {
     **dict.fromkeys(("a", "case1", "casea", "id1", "ida"), "first"),
     **dict.fromkeys(("b", "case2", "caseb", "id2", "idb"), "second"),
     **dict.fromkeys(("type", "link", "constraint"), "kind"),
+    **dict.fromkeys(("conf", "certainty", "probability", "weight"), "confidence"),
 }
 _KINDS = {
     **dict.fromkeys(("must", "mustlink", "ml", "same", "together", "="), True),
@@ -60,6 +61,10 @@ def read_constraints(raw: RawTable, table: Table) -> list[Constraint]:
             f"{raw.source} needs the columns first, second and kind, but lacks "
             f"{' and '.join(lacking)}. It has: {', '.join(raw.columns)}."
         )
+    # Passing over a misspelt confidence would make every constraint hard.
+    for heading in (h for h in raw.columns if "confidence" not in meant and h not in meant.values()):
+        if closest(heading, ["confidence"]):
+            raise CaseBaseError(f"{raw.source}: if {heading!r} is the confidence, name it so.")
     found = []
     for position, cells in enumerate(raw.rows([meant.get(name, "") for name in COLUMNS])):
         first, second, kind, confidence, *notes = map(str.strip, cells)

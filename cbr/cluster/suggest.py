@@ -21,6 +21,8 @@ from cbr.similarity.comparers import Floats
 
 #: Doubts are blurred, in log-odds, so that the questions vary: by most while the metric is young.
 _BLUR, _EARLY_BLUR, _EARLY = 0.5, 1.0, 30
+#: How often any case at all is asked about, since the clusters may be sure of it and wrong.
+_SPOT_CHECKS = 0.15
 _STEPS = 5_000
 #: An outlier is in doubt whatever its scores: it ranks as a case with these log-odds.
 _OUTLIER_MARGIN = 1.0
@@ -82,8 +84,11 @@ def _candidates(
     labels, firsts = np.unique(wishes[best, 0], return_index=True)
     anchors = dict(zip(labels.tolist(), best[firsts].tolist(), strict=True))
     width = _BLUR + _EARLY_BLUR / (1 + len(blocks.links) / _EARLY)
-    blur = np.random.default_rng(len(blocks.links)).gumbel(0, width, blocks.count)
-    doubted = np.lexsort((margins - blur, ~usable)).tolist()
+    random = np.random.default_rng(len(blocks.links))
+    order = np.lexsort((margins - random.gumbel(0, width, blocks.count), ~usable))
+    anyone = random.permutation(np.where(usable, np.arange(blocks.count), order[0]))
+    turns = np.column_stack([np.where(random.random(blocks.count) < _SPOT_CHECKS, anyone, order), order])
+    doubted = turns.ravel().tolist()
     yield from combinations(anchors.values(), 2)
     for choices in (slice(2), slice(2, None)):
         for block in doubted:

@@ -17,6 +17,7 @@ from cbr.cluster.suggest import suggest_pairs
 from cbr.ingest.importing import as_raw
 from cbr.progress import Progress, silent
 from cbr.reasoner.casebase import CaseBase
+from cbr.retrieve.validity import cannot_links
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,19 @@ class Constraints:
         """From the classes that a column gives to a seeded sample of the cases."""
         labels = sources.sampled_labels(self.base.table, column, count)
         return self.add_labels(labels, confidence, f"labels of {self.base.schema[column].name}")
+
+    def add_from_ontology(self, count: int = 200, confidence: float = 1.0) -> list[Constraint]:
+        """Cannot-links between cases whose concepts are under disjoint classes."""
+        table = self.base.table
+        found = [
+            Constraint(table.id(a), table.id(b), False, confidence, reason, origin="ontology")
+            for a, b, reason in cannot_links(table, count)
+        ]
+        if not found:
+            raise CaseBaseError(
+                "No two cases fall under classes that an ontology declares disjoint."
+            )
+        return self._put(found, False)
 
     def _put(self, stated: list[Constraint], overrule: bool = True) -> list[Constraint]:
         with self.store.change("constraint"):

@@ -245,3 +245,10 @@ def test_a_constraint_that_is_met_moves_no_one_and_a_withdrawn_one_lets_go():
     model.fit(points, cannot_link=met)
     assert len(set(model.labels_[list(met[0])])) == 2
     assert (model.fit(points).labels_ == model.predict(points)).all()
+
+
+def test_a_few_constraints_see_through_twenty_columns_of_noise():
+    points, classes = blobs(3, 300)
+    points = np.column_stack([points, np.random.default_rng(0).random((300, 20))])
+    model = ConstrainedClustering(3).fit(points, None, *random_links(classes, 30, 0))
+    assert agreement(classes, model.labels_) > 0.98

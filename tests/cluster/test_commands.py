@@ -186,3 +186,26 @@ def test_suggest(run, base, cases):
     assert all(
         {s.first, s.second} != {*skipped} for s in Constraints(cases).suggest(skip=[skipped])
     )
+
+
+def test_a_misspelt_confidence_is_not_taken_for_hard(run, base, tmp_path):
+    (file := tmp_path / "pairs.csv").write_text("first,second,kind,confidance\n1,2,must,0.5\n")
+    assert "if 'confidance' is the confidence" in run("constraint", "import", base, file).err
+
+
+def test_cannot_links_from_disjoint_classes(run, make_base, tmp_path):
+    base = make_base("age,stroke\n60,Ischaemic\n61,Lacunar\n62,Bleed\n63,Stroke\n")
+    assert "declares disjoint" in run("constraint", "derive", base, "--ontology").err
+    (file := tmp_path / "stroke.ttl").write_text(
+        """@prefix : <http://example.org/> .
+        @prefix owl: <http://www.w3.org/2002/07/owl#> .
+        @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+        :Stroke a owl:Class .
+        :Ischaemic a owl:Class; rdfs:subClassOf :Stroke; owl:disjointWith :Bleed .
+        :Bleed a owl:Class; rdfs:subClassOf :Stroke .
+        :Lacunar a owl:Class; rdfs:subClassOf :Ischaemic ."""
+    )
+    run("ontology", "add", base, file, "--attribute", "stroke")
+    run("constraint", "derive", base, "--ontology")
+    found = {(c["first"], c["second"], c["kind"]) for c in listed(run, base)}
+    assert found == {("1", "3", "cannot-link"), ("2", "3", "cannot-link")}

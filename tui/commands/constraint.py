@@ -66,6 +66,8 @@ def derive(
     with cbr.CaseBase.open(base) as cases:
         if labels:
             added = Constraints(cases).add_from_column(labels, count, confidence)
+        elif ontology:
+            added = Constraints(cases).add_from_ontology(count, confidence)
         else:
             added = Constraints(cases).add_labels(named_values(labelled), confidence)
     show(added_view(added))

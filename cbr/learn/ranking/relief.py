@@ -101,8 +101,9 @@ def _differences(
         lookup_sizes=np.diff(stored.offsets).tolist(),
     )
     charged = probes.gaps.copy()
-    charged[:, gaps.columns] = gaps.expected(queries, other)
-    asks = np.where(np.isnan(charged[:, gaps.columns]), 0, np.nan)
+    lacks = np.isnan(charged[:, gaps.columns])
+    charged[:, gaps.columns] = np.where(lacks, np.nan, gaps.expected(queries, other))
+    asks = np.where(lacks, 0, np.nan)
     probes = scan.build_probes(
         np.hstack([asks, probes.numbers]), np.hstack([asks, charged]), probes.codes, probes.tables
     )

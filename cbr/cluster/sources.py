@@ -62,7 +62,9 @@ def read_constraints(raw: RawTable, table: Table) -> list[Constraint]:
             f"{' and '.join(lacking)}. It has: {', '.join(raw.columns)}."
         )
     # Passing over a misspelt confidence would make every constraint hard.
-    for heading in (h for h in raw.columns if "confidence" not in meant and h not in meant.values()):
+    for heading in (
+        h for h in raw.columns if "confidence" not in meant and h not in meant.values()
+    ):
         if closest(heading, ["confidence"]):
             raise CaseBaseError(f"{raw.source}: if {heading!r} is the confidence, name it so.")
     found = []

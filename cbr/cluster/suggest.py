@@ -87,7 +87,9 @@ def _candidates(
     random = np.random.default_rng(len(blocks.links))
     order = np.lexsort((margins - random.gumbel(0, width, blocks.count), ~usable))
     anyone = random.permutation(np.where(usable, np.arange(blocks.count), order[0]))
-    turns = np.column_stack([np.where(random.random(blocks.count) < _SPOT_CHECKS, anyone, order), order])
+    turns = np.column_stack(
+        [np.where(random.random(blocks.count) < _SPOT_CHECKS, anyone, order), order]
+    )
     doubted = turns.ravel().tolist()
     yield from combinations(anchors.values(), 2)
     for choices in (slice(2), slice(2, None)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -83,7 +83,9 @@ class ConceptComparer(LookupComparer):
         for row in sets:
             keys = codes * (self._offsets[-1] + 1) + row + 1
             _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
-        return sets[:, firsts].T, np.where(sets.max(axis=0) < 0, -1, codes).astype(np.int32)
+        return np.asfortranarray(sets[:, firsts].T), np.where(
+            sets.max(axis=0) < 0, -1, codes
+        ).astype(np.int32)
 
     def _by_set(self, queries: Table, query: int) -> Floats:
         """With a last entry of 0, for an empty cell."""
@@ -94,7 +96,7 @@ class ConceptComparer(LookupComparer):
         found = self._by_set(queries, query)
         if len(self._columns) == 1:
             return found[:-1]
-        best: Floats = found[self.distinct[0].T].max(axis=0)
+        best: Floats = reduce(np.maximum, map(found.take, self.distinct[0].T))
         return best
 
     def explain(self, queries: Table, query: int, position: int) -> str:

@@ -66,6 +66,16 @@ def phenopackets(folder):
         print(f"| {title} | {' | '.join(hits)} |", flush=True)
 
     print(f"{len(eligible[::3]):,} queries\n| Measure | As recorded | Half replaced |")
+    asked = eligible[::3]
+    frame = pd.DataFrame(
+        {name: [table.text(name, p) for p in asked] for name in ("publication", "observed")}
+    )
+    answers = cbr.Reasoner.open(folder / "p.cbr").query_many(frame, k=1)
+    hits = [
+        bool(answer.cases) and answer.cases[0].outcome == table.text("diagnosis", position)
+        for answer, position in zip(answers, asked, strict=True)
+    ]
+    print(f"| default, as `cbr query` lists ties | {np.mean(hits):.3f} ({sum(hits)}) | |")
     row("default", table)
     for start in (1, 2):
         row(f"default, from patient {start + 1}", table, start=start)
@@ -75,7 +85,7 @@ def phenopackets(folder):
         row(name, changed(table, ["observed"], measure={"name": name}))
 
 
-def diabetes(folder, queries=4000, k=200):
+def diabetes(folder, queries=4000):
     """Readmission among the k nearest other patients, by equal weights."""
     path, columns = folder / "d.cbr", ["diag_1", "diag_2", "diag_3"]
     roles = {"id": "encounter_id", "patient": "patient_nbr", "outcome": "readmitted"}
@@ -86,13 +96,18 @@ def diabetes(folder, queries=4000, k=200):
         print(found.attribute, found.matched, "unmatched:", found.unmatched, found.ambiguous)
     pooled = base.table
     separate = changed(pooled, columns, options={"ontology": "icd9cm"})
-    asked = np.random.default_rng(0).choice(len(plain), queries, replace=False)
+    order = np.random.default_rng(0).permutation(len(plain))
+    asked, few = order[:queries], np.isin(np.arange(len(plain)), order[-2000:])
     readmitted = plain["readmitted"].data != plain["readmitted"].code_of["no"]
-    print("| Codes | AUC, diagnoses alone | AUC, all attributes |")
-    for title, table in (("as categories", plain), ("ICD-9, separate", separate), ("ICD-9", pooled)):
-        scores = []
-        for weights in (only(table, columns), None):
-            near = Index(table, weights).nearest(table.take(asked), k, own=table.groups[asked])
+    print("| AUC | Diagnoses, 2,000 cases | Diagnoses, all cases | All attributes and cases |")
+    for title, table in (("Categories", plain), ("Separate", separate), ("One set", pooled)):
+        scores, diagnoses = [], Index(table, only(table, columns))
+        for index, allowed, k in (
+            (diagnoses, few, 50),
+            (diagnoses, None, 200),
+            (Index(table), None, 200),
+        ):
+            near = index.nearest(table.take(asked), k, allowed, table.groups[asked])
             risk = readmitted[near.positions].mean(axis=1)
             scores.append(f"{roc_auc_score(readmitted[asked], risk):.3f}")
         print(f"| {title} | {' | '.join(scores)} |", flush=True)

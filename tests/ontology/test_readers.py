@@ -116,7 +116,9 @@ def test_obo_with_replacements_synonyms_and_a_cycle(load, parents):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["[Term]\nid: T:1\nname: Ménière", "code;parent;label\n1;;Ménière"])
+@pytest.mark.parametrize(
+    "text", ["[Term]\nid: T:1\nname: Ménière", "code;parent;label\n1;;Ménière"]
+)
 def test_files_as_windows_saves_them(tmp_path, text, encoding):
     path = tmp_path / ("a.obo" if "[" in text else "a.csv")
     path.write_text(text, encoding=encoding, newline="\r\n")
@@ -277,7 +279,9 @@ def test_obo_keeps_names_and_subsumption_in_any_graph(terms):
     )
     concepts = [Matcher(ontology).find(f"T:{n}").concepts[0] for n in range(len(terms))]
     for n, (name, _) in enumerate(terms):
-        assert {(name, concepts[n])} <= set(ontology.names("label")) & set(ontology.names("synonym"))
+        assert {(name, concepts[n])} <= set(ontology.names("label")) & set(
+            ontology.names("synonym")
+        )
         reached = {n}
         for _ in terms:
             reached = reached.union(*(links[term] for term in reached))

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import cbr
+from casebases.raw import RawTable
 from cbr.reasoner.ontologies import Ontologies
 from cbr.reasoner.queries import read_queries
 from cbr.similarity.bindings import prior_groups
 from cbr.similarity.registry import bind
-from casebases.raw import RawTable
 
 #: Two roots, and a concept with two parents. No case has g, and the ontology lacks x and y.
 PARENTS = {"r": "", "s": "", "a": "r", "b": "r", "c": "a", "d": "ab", "e": "d", "f": "s", "g": "e"}

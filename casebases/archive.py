@@ -14,6 +14,7 @@ from casebases.items import Item, unpack_arrays
 from casebases.readers.text import open_zip, reading_as
 from casebases.snapshot import DERIVED, parse_cases, read_raw, save_snapshot
 from casebases.store import FORMAT_VERSION, Store
+from casebases.values import code_key
 
 _FORMAT = "clinical-cbr"
 
@@ -26,6 +27,8 @@ def write_archive(store: Store, path: Path, *, identifiers: bool, overwrite: boo
         store.reading(),
     ):
         stand_ins = {} if identifiers else _stand_ins(store)
+        patient_column = store.schema.name_of("patient") or store.schema.name_of("id") or ""
+        numbers = {code_key(text): n for text, n in stand_ins.get(patient_column, {}).items()}
         items = []
         for key, collection, name, meta, names in store.all(
             "SELECT key, collection, name, meta, array_names FROM items ORDER BY key"
@@ -34,8 +37,8 @@ def write_archive(store: Store, path: Path, *, identifiers: bool, overwrite: boo
                 continue
             about = [row for (row,) in store.all("SELECT row FROM item_cases WHERE item = ?", key)]
             item = {"collection": collection, "name": name, "meta": json.loads(meta)}
-            if not identifiers and "patients" in item["meta"]:
-                item["meta"]["patients"] = _renamed(store, item["meta"]["patients"], stand_ins)
+            if patient_column in stand_ins and "patients" in item["meta"]:
+                _rename_patients(item["meta"], numbers)
             items.append(item | {"arrays": json.loads(names), "about": about})
             if items[-1]["arrays"]:
                 packed = store.one("SELECT arrays FROM items WHERE key = ?", key)
@@ -60,11 +63,13 @@ def _stand_ins(store: Store) -> dict[str, dict[str, str]]:
     return found
 
 
-def _renamed(store: Store, patients: list[str], stand_ins: dict[str, dict[str, str]]) -> list[str]:
-    name = store.schema.name_of("patient") or store.schema.name_of("id") or ""
-    if name not in stand_ins:
-        return patients
-    return [stand_ins[name][patient] for patient in patients if patient in stand_ins[name]]
+def _rename_patients(meta: dict[str, Any], numbers: dict[str, str]) -> None:
+    def number(patient: str) -> str:
+        return numbers.setdefault(code_key(patient), f"other-{len(numbers)}")
+
+    meta["patients"] = list(map(number, meta["patients"]))
+    if meta.get("patient"):
+        meta["patient"] = number(meta["patient"])
 
 
 def _cases(store: Store, stand_ins: dict[str, dict[str, str]]) -> Iterator[dict[str, Any]]:

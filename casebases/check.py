@@ -18,13 +18,13 @@ Check = Callable[[Store], Iterator[str]]
 def find_faults(store: Store, *more: Check) -> list[str]:
     """What is wrong with the base, in words that hold no patient's values. Nothing is changed."""
     faults: list[str] = []
-    with store.reading():
-        for check in (_pages, _items, _cases, _audit, *more):
-            try:
+    for check in (_pages, _items, _cases, _audit, *more):
+        try:
+            with store.reading():
                 faults.extend(check(store))
-            except (CaseBaseError, ValueError, TypeError, LookupError) as error:
-                cause = error if isinstance(error, CaseBaseError) else "their form is damaged."
-                faults.append(f"The {check.__name__.strip('_')} cannot be read: {cause}")
+        except (ValueError, TypeError, LookupError) as error:
+            cause = error if isinstance(error, CaseBaseError) else "their form is damaged."
+            faults.append(f"The {check.__name__.strip('_')} cannot be read: {cause}")
     return faults
 
 

@@ -74,9 +74,6 @@ def _numbers(raw: RawTable, name: str, schema: Schema, options: ReadOptions) -> 
         for text in filter(_THREE_DIGITS.search, texts)
         if (written := split_number(text)) and written.ambiguous
     }
-    if not raw.delimiter and not options.decimal:
-        # In a format that has types, and in typed values, a point is a decimal point.
-        doubtful = {text: written for text, written in doubtful.items() if written.mark == ","}
     if not doubtful:
         return {}
     used = {written.mark for written in doubtful.values()}
@@ -85,7 +82,11 @@ def _numbers(raw: RawTable, name: str, schema: Schema, options: ReadOptions) -> 
     elif raw.delimiter:
         marks = _marks(texts) or _marks(_of_kind(raw, schema, "number"))
     else:
-        marks = _marks([text for text in texts if plain_number(text) is None])
+        # A format with types writes its numbers with a point, so only its text is evidence,
+        # and 1.234 beside 7,2 may be either a number or a text.
+        marks = _marks([t for t in _of_kind(raw, schema, "number") if plain_number(t) is None])
+        if "." in used and "," in marks:
+            used, marks = {".", ","}, {".", ","}
     if used == {"."} and ("." in marks or (not marks and raw.delimiter != ";")):
         return {}
     if raw.delimiter == "," and not marks:

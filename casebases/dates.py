@@ -8,6 +8,7 @@ DAY_FIRST, MONTH_FIRST = "%d/%m/%Y", "%m/%d/%Y"
 EPOCH = datetime(1970, 1, 1)
 #: Fixed, so that a base reads the same in any year: `30` is 1930, and `29` is 2029.
 _CENTURY_PIVOT = 30
+_SERIAL, _SERIAL_OF_EPOCH = re.compile(r"[345][0-9]{4}(\.[0-9]+)?"), 25569
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)
@@ -76,6 +77,11 @@ def read_date(text: str, pattern: str = "") -> float | None:
             moments[pattern] = _in_utc(datetime.strptime(text, pattern))
     meant = {moments[pattern]} if pattern in moments else set(moments.values())
     return (meant.pop() - EPOCH) / timedelta(days=1) if len(meant) == 1 else None
+
+
+def serial_date(text: str) -> float | None:
+    """Days since 1970, for a date from 1982 to 2064 that a spreadsheet has left as its number."""
+    return float(text) - _SERIAL_OF_EPOCH if _SERIAL.fullmatch(text) else None
 
 
 def write_date(days: float) -> str:

@@ -132,7 +132,7 @@ def _guess_role(attribute: Attribute, counts: Counter[str], has_patient: bool) -
     if distinct > max(1, 0.95 * total) and is_whole:
         # A name without a Latin letter says nothing, unless it is empty of letters altogether.
         is_row = _ROW.fullmatch(joined) and (joined or not any(map(str.isalpha, attribute.name)))
-        is_row = is_row and (joined not in ("", "s") or _counts_up(counts))
+        is_row = is_row and (joined not in ("", "s", "no", "index", "obs") or _counts_up(counts))
         is_opaque = attribute.kind == "category" and total >= 20
         if is_key or is_row or is_opaque or (total >= 20 and _is_serial(joined, counts)):
             return "ignored", f"{_LIKELY_ID}; name it with --id"

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from casebases.dates import DAY_FIRST, MONTH_FIRST, readings
+from casebases.dates import DAY_FIRST, MONTH_FIRST, readings, serial_date
 from casebases.names import name_words, unit_in
 from casebases.names import named_like_code as named_like_code
 from casebases.numbers import Written, split_quantity, unit_key
@@ -154,13 +154,13 @@ def _strays(counts: Counter[str], texts: list[str], kind: str) -> tuple[list[str
 
 
 def _as_date(name: str, counts: Counter[str]) -> Guess | None:
-    # 20200423 is a date only where the name says so.
-    is_named = any("date" in word or word == "dt" for word in name_words(name))
+    # 20200423 and 43944 are dates only where the name says so.
+    is_named = any(re.fullmatch("dt|date.*|.*(?<!up)(?<!i)date", w) for w in name_words(name))
     orders, strays, stray_count, most = set[str](), [], 0, 0.1 * counts.total()
     for text, count in counts.items():
         found = readings(text) if is_named or not text.replace(".", "", 1).isdigit() else {}
-        if len(found) == 1:
-            orders.update(found)
+        if len(found) == 1 or (is_named and serial_date(text)):
+            orders.update(found or [""])
         elif not found and match_key(text) not in NO_MEASUREMENT:
             strays.append(text)
             if (stray_count := stray_count + count) > most:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from casebases.dates import read_date as read_date
-from casebases.dates import readings, write_date
+from casebases.dates import readings, serial_date, write_date
 from casebases.errors import suggest
 from casebases.numbers import is_unit, plain_number, split_number, unit_key
 from casebases.numbers import read_number as read_number
@@ -17,7 +17,7 @@ from casebases.schema import DIGITS, Attribute
 
 #: "None", "unknown" and "-" are absent on purpose: registries use them as real categories.
 MISSING_SPELLINGS = frozenset(
-    {"", "?", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "(null)", "<na>", "\\n", "missing"}
+    {"", "?", ".", "na", "n/a", "n.a", "nan", "nat", "null", "(null)", "<na>", "\\n", "missing"}
     | {"--", "---", "—", "(blank)", "#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!"}
     | {"#num!", "#name?"}
 )
@@ -43,7 +43,8 @@ def match_key(text: str) -> str:
     """What two spellings of one category share, such as `Male` and `male `."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("’", "'")
-    return (_SPACES.sub(" ", text) if "  " in text else text).strip().casefold()
+    key = (_SPACES.sub(" ", text) if "  " in text else text).strip().casefold()
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def without_point(text: str) -> str:
@@ -157,7 +158,7 @@ def _read_ordinal(attribute: Attribute, text: str) -> float:
 
 
 def _read_date(attribute: Attribute, text: str) -> float:
-    days = read_date(text, attribute.date_format)
+    days = serial_date(text) or read_date(text, attribute.date_format)
     if days is None:
         fault = "could be day or month first; write" if readings(text) else "is not"
         raise ValueError(f"{text!r} {fault} a date such as 2020-04-23")

@@ -45,7 +45,7 @@ def _lines(file: TextIO, source: str) -> Iterator[str]:
             raise CaseBaseError(
                 f"{source} has a line of {limits.LINE_CHARACTERS:,} characters or more, the limit."
             )
-        yield line
+        yield line.replace("\0", "")  # Fixed-width exports pad with it.
 
 
 def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:

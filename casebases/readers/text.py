@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -13,6 +14,8 @@ from charset_normalizer import from_bytes
 from casebases import limits
 from casebases.errors import CaseBaseError
 
+#: In order of preference: nearly any bytes are valid Windows text.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SMALL = 64 << 20
 
 
@@ -39,10 +42,9 @@ def read_bytes(path: Path) -> bytes:
 def open_text(path: Path) -> io.TextIOWrapper:
     """The file's text as a stream, with its line ends as they are."""
     content = read_bytes(path)
-    found = from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, language_threshold=1
-    ).best()
-    if found is None or (found.encoding != "utf_16" and b"\0" in content):
+    fitting = from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf, language_threshold=1)
+    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if found is None or (found.encoding != "utf_16" and b"\0" in content[:32]):
         raise CaseBaseError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252.")
     encoding = "utf_8_sig" if found.encoding == "utf_8" else found.encoding
     return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")

@@ -25,6 +25,7 @@ from casebases.schema import Attribute, Role, Schema
 from casebases.snapshot import load_table
 from casebases.store import Store
 from casebases.table import Table
+from cbr.ingest.concept_checks import concept_checks
 from cbr.ingest.media import load_media, store_media, with_recordings
 from cbr.progress import Progress, silent
 
@@ -54,12 +55,12 @@ class ImportReport:
 
 
 def column_reports(table: Table, checks: dict[str, list[str]] | None = None) -> list[ColumnReport]:
-    found = review(table)
+    found, concepts = review(table), concept_checks(table)
     return [
         ColumnReport(
             a,
             float(table[a.name].known.sum() / max(len(table), 1)),
-            (checks or {}).get(a.name, []) + found.get(a.name, []),
+            (checks or {}).get(a.name, []) + found.get(a.name, []) + concepts.get(a.name, []),
         )
         for a in table.schema
     ]

@@ -20,7 +20,7 @@ class Verdict:
 
 def check_base(base: str | Path) -> Verdict:
     """Read everything in a base, and say what is wrong with it. Nothing is changed."""
-    with Store(base) as store, store.reading():
+    with Store(base) as store:
         if faults := find_faults(store, _models):
             return Verdict(faults)
         return Verdict([], store.one("SELECT count(*) FROM cases"), store.revision)

@@ -186,7 +186,10 @@ def test_check_finds_any_page_that_is_lost(base, tmp_path):
         assert store.one("PRAGMA freelist_count") == 0
     for start in range(4096, len(content), 4096):
         copy.write_bytes(content[:start] + bytes(4096) + content[start + 4096 :])
-        assert check_base(copy).faults, start
+        try:
+            assert check_base(copy).faults, start
+        except cbr.CaseBaseError as error:
+            assert "damaged" in str(error)
 
 
 def test_a_base_can_be_moved(base, tmp_path):

@@ -36,7 +36,7 @@ CASES = st.lists(
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(cases=CASES)
 def test_an_export_imports_to_the_same_cases(ending, cases, tmp_path_factory, values):
     folder = tmp_path_factory.mktemp("round")

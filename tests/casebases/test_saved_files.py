@@ -47,6 +47,8 @@ SAVED = {
     "total": CLEAN + "Total,,,28.3,1161250,,,\n\nSource: the registry\n",
     "units row": CLEAN.replace("\r\n", "\n,,,%,/uL,,,\n", 1),
     "case": text(sex="male |Female|Male|Male|Female"),
+    "full stop": text(sex="Male.|Female|Male|Male|Female"),
+    "padding": CLEAN.replace("Cork", "Cork\0\0"),
     "yes and no": text(smoker="yes|no|N|TRUE|no"),
     "missing": text(hba1c="7.2|6.1|not done|9.4|5.6", pain="None|Some|N/A|None|Some"),
     "dashes": text(hba1c="7.2|6.1|-|9.4|5.6", pain="None|Some|-|None|Some"),
@@ -131,6 +133,15 @@ def test_each_file_is_read_in_its_own_convention(make_base, values):
     with cbr.CaseBase.open(make_base("seen;x\n03/26/2020;2,5\n03/04/2020;1.250\n")) as cases:
         assert values(cases.table, "seen")[1::2] == ["2020-04-03", "2020-03-04"]
         assert values(cases.table, "x") == ["1.5", "1.25", "2.5", "1250"]
+
+
+@pytest.mark.parametrize("word", ["−1.5 x", "辨枫栋离" * 9, "37.5°C or so", "Ånge"])
+def test_utf8_is_never_taken_for_windows_text(word, table_of, values):
+    assert values(table_of(f"x,y\n{word},a\nb,c\n"), "x")[0] == word
+
+
+def test_a_spreadsheets_day_numbers_are_dates(table_of, values):
+    assert values(table_of("visit_date\n43915\n2020-04-03\n"), "visit_date")[0] == "2020-03-25"
 
 
 def test_a_dash_beside_a_plus_is_a_result(table_of, values):

@@ -1,6 +1,5 @@
 """Removing a patient from everything that the base holds."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -12,10 +11,10 @@ from casebases.raw import RawColumn
 from casebases.removed import FORMER, PATIENT, is_remembered, remember
 from casebases.removed import was_erased as was_erased
 from casebases.schema import Attribute
-from casebases.snapshot import load_table, parse_cases, read_raw, save_snapshot
+from casebases.snapshot import load_table, read_raw, save_snapshot
 from casebases.store import Store
 from casebases.table import Table
-from casebases.values import MEMBER_JOIN, code_key, members
+from casebases.values import code_key, members
 
 BEYOND_REACH = (
     "Source files, exports and backups are beyond the reach of this command: "
@@ -98,14 +97,14 @@ def erase_patient(store: Store, patient: str, by: str | None = None) -> Erasure:
         if by or column or items:
             remember(store, schema[by].name if by else PATIENT, patient)
         store.db.executemany("DELETE FROM items WHERE key = ?", [(key,) for key in items])
-        theirs = _spellings(store, rows)
         delete(store, rows)
-        if rows:
+        if len(schema):
             # Read from text again, since a level may have been spelt as this patient's cell was.
-            cells, left = read_raw(store).columns, parse_cases(store)
-            kept = (_without(a, theirs[a.name], cells[a.name], table, left) for a in schema)
+            raw = read_raw(store)
+            left = replace(Table.parse(raw, schema), rows=np.array(raw.row_numbers, np.int64))
+            kept = (_without_traces(a, raw.columns[a.name], table, left) for a in schema)
             save_schema(store, replace(schema, attributes=tuple(kept)))
-            save_snapshot(store, parse_cases(store) if store.schema != schema else left)
+            save_snapshot(store, left)
         return Erasure(len(rows), dict(held - _item_counts(store)))
 
 
@@ -113,33 +112,25 @@ def _item_counts(store: Store) -> Counter[str]:
     return Counter(dict(store.all("SELECT collection, count(*) FROM items GROUP BY 1")))
 
 
-def _spellings(store: Store, rows: list[int]) -> dict[str, set[str]]:
-    """What these cases have, or last imported, in each column."""
-    found: dict[str, set[str]] = {name: set() for name in store.schema.names}
-    for row in rows:
-        for cells in store.all("SELECT cells, imported FROM cases WHERE row = ?", row)[0]:
-            for name, text in zip(found, json.loads(cells or "[]"), strict=False):
-                found[name].update(map(code_key, text.split(MEMBER_JOIN)))
-    return found
-
-
-def _without(
-    attribute: Attribute, theirs: set[str], cells: RawColumn, before: Table, after: Table
+def _without_traces(
+    attribute: Attribute, cells: RawColumn, before: Table, after: Table
 ) -> Attribute:
-    """The attribute without the words that it took from the erased cases alone."""
-    if attribute.unknown:
-        own = theirs.difference(map(code_key, cells.texts))
-        unknown = [t for t in attribute.unknown if code_key(t) not in own or _is_code(t)]
-        attribute = replace(attribute, unknown=unknown)
-    if attribute.kind in ("set", "concept") and attribute.value_labels:
-        had, has = (
-            {m for v in t[attribute.name].levels for m in members(v)} for t in (before, after)
-        )
-        labels = {
-            c: label for c, label in attribute.value_labels.items() if c in has or c not in had
-        }
-        attribute = replace(attribute, value_labels=labels)
-    return attribute
+    """The attribute without the words that it took from cases that are gone."""
+    name, unknown, labels = attribute.name, attribute.unknown, attribute.value_labels
+    if unknown and attribute.kind in ("number", "date"):
+        used = set(map(code_key, cells.texts))
+        unknown = [text for text in unknown if code_key(text) in used or _is_code(text)]
+    if labels:
+        gone = labels.keys() - _members(after, name)
+        if attribute.kind != "concept":
+            # A dictionary's codes were labelled before any case had them.
+            gone = {code for code in gone & _members(before, name) if not _is_code(code)}
+        labels = {code: label for code, label in labels.items() if code not in gone}
+    return replace(attribute, unknown=unknown, value_labels=labels)
+
+
+def _members(table: Table, name: str) -> set[str]:
+    return {member for level in table[name].levels for member in members(level)}
 
 
 def _is_code(text: str) -> bool:

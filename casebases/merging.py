@@ -14,7 +14,7 @@ from casebases.schema import Attribute
 from casebases.snapshot import decode_cells, load_table, save_snapshot, with_changes
 from casebases.store import Store
 from casebases.table import WITHHELD, Table
-from casebases.values import match_key, value_reader
+from casebases.values import NO_MEASUREMENT, code_key, match_key, value_reader
 
 _BATCH = 512
 
@@ -146,6 +146,8 @@ def _meaning(attribute: Attribute) -> Callable[[str], object]:
             return text
         if isinstance(value, float):
             return value, [sign for sign in "<>≤≥" if sign in text]
-        return value and match_key(value)
+        if value is None:  # A code for unknown is kept, since another schema may read it.
+            return None if code_key(text) in NO_MEASUREMENT else code_key(text)
+        return match_key(value)
 
     return meaning

@@ -1,5 +1,6 @@
 """Erasing a patient: their data, and whatever was fitted to it."""
 
+import shutil
 from pathlib import Path
 
 from casebases.erasure import Erasure, erase_patient, find_patient
@@ -10,7 +11,9 @@ from cbr.learn.versions import refit_after_erase
 from cbr.progress import Progress, silent
 
 #: Collections that sum up many patients, and are made again on request.
-_FITTED = ("clusters",)
+_FITTED = ("clusters", "evaluations")
+#: Beside the base, an interrupted evaluation leaves its predictions in a folder with this ending.
+_RESUME = ".resume"
 
 
 def cases_to_erase(base: str | Path, patient: str | int, *, by: str | None = None) -> int:
@@ -35,6 +38,8 @@ def erase(
                 store.remove(collection)
             if len(store.schema):
                 refit_after_erase(store, load_table(store), progress)
+        if (unfinished := Path(f"{store.path}{_RESUME}")).is_dir():
+            shutil.rmtree(unfinished)
         progress("Rewriting the file", 2, 3)
         try:
             store.compact()

@@ -118,7 +118,9 @@ def trial(folder, kills, names):
             Path(f"{base}-journal").unlink(missing_ok=True)
             shutil.copy(template, base)
             acknowledged, was_killed = kill_once(OPERATIONS[name], base, seconds, draw)
-            is_torn = Path(f"{base}-journal").exists() and base.read_bytes() != template.read_bytes()
+            is_torn = (
+                Path(f"{base}-journal").exists() and base.read_bytes() != template.read_bytes()
+            )
             assert check_base(base).faults == []
             found = state(base)
             assert found in states[acknowledged : acknowledged + 2], f"{name} lost or tore a change"

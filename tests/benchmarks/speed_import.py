@@ -1,6 +1,6 @@
 """Import beside pandas, import's growth with size, and retain in a small and a large base.
 
-    python -m tests.benchmarks.speed_import [LARGEST]
+python -m tests.benchmarks.speed_import [LARGEST]
 """
 
 import os
@@ -65,7 +65,9 @@ def main(folder, largest):
         roles = ["--id", "id", "--patient", "patient", "--outcome", "outcome"]
         wall, cpu, memory = import_process(base, source, *roles)
         retain = " | ".join(f"{seconds * 1000:.2f} ms" for seconds in retain_seconds(base))
-        print(f"| {size:,} | {wall:.1f} s | {cpu:.1f} s | {memory:,.0f} MB | {retain} |", flush=True)
+        print(
+            f"| {size:,} | {wall:.1f} s | {cpu:.1f} s | {memory:,.0f} MB | {retain} |", flush=True
+        )
 
 
 if __name__ == "__main__":

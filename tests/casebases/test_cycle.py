@@ -51,6 +51,14 @@ def test_a_file_with_fewer_or_more_columns_keeps_the_rest(base, again):
     assert case(base, 1) == {"id": "1", "age": "71", "sex": "F", "outcome": "dead", "smoker": "yes"}
 
 
+def test_a_cell_that_reads_as_unknown_is_still_kept_as_written(base, again):
+    with cbr.CaseBase.open(base) as cases:
+        cases.set_schema("[attributes.sex]\nunknown = ['U']")
+    again("id,sex\n1,\n")
+    again("id,sex\n1,U\n")
+    assert case(base, 1)["sex"] == "U"
+
+
 def test_an_edit_stands_and_a_conflict_is_reported(base, again, run):
     run("revise", base, 1, "age=72", "sex=M")
     assert again(FIRST).conflicts == []
@@ -168,7 +176,9 @@ def test_horizon_and_eligibility(make_base):
     rows = ["50,1,100", "50,1,400", "50,0,365", "50,0,100", "50,,", "15,1,10", "50,1,"]
     path = make_base("\n".join(["age,died,days", *rows]), outcome="died", later="days")
     with cbr.Reasoner.open(path) as cases:
-        cases.set_schema('[attributes.died]\nhorizon = 365\nfollow_up = "days"\neligible = "age >= 18"')
+        cases.set_schema(
+            '[attributes.died]\nhorizon = 365\nfollow_up = "days"\neligible = "age >= 18"'
+        )
         outcomes = outcomes_of(cases.table, cases.schema["died"])
         found = [outcomes.value(p) or STATUSES[status] for p, status in enumerate(outcomes.status)]
         assert found == ["1", "0", "0", "censored", "pending", "ineligible", "censored"]

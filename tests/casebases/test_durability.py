@@ -24,7 +24,9 @@ def base(make_base):
 
 
 def python(*arguments):
-    done = subprocess.run([sys.executable, *map(str, arguments)], cwd=ROOT, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=ROOT, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -93,7 +95,9 @@ with cbr.CaseBase.open(sys.argv[1]) as cases:
 
 def test_programs_that_share_a_base_lose_no_update(base, tmp_path):
     workers = [
-        subprocess.Popen([sys.executable, "-c", WORKER, base, *edit], cwd=ROOT, stdout=subprocess.PIPE)
+        subprocess.Popen(
+            [sys.executable, "-c", WORKER, base, *edit], cwd=ROOT, stdout=subprocess.PIPE
+        )
         for edit in (("age", "99"), ("y", "7"))
     ]
     with cbr.CaseBase.open(base) as watcher:

@@ -69,5 +69,10 @@ def test_no_file_is_overwritten_unasked(make_base, run, tmp_path):
     assert run("export", base, out, "--overwrite").status == 0
     assert out.read_text() == "x,y\n1,a\n2,b\n"
     named_like_a_table = base.rename(tmp_path / "kept.csv")
-    assert "is a case base" in run("export", named_like_a_table, named_like_a_table, "--overwrite").err
-    assert "the base itself" in run("backup", named_like_a_table, named_like_a_table, "--overwrite").err
+    assert (
+        "is a case base" in run("export", named_like_a_table, named_like_a_table, "--overwrite").err
+    )
+    assert (
+        "the base itself"
+        in run("backup", named_like_a_table, named_like_a_table, "--overwrite").err
+    )

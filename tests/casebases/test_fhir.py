@@ -16,11 +16,18 @@ def resource(kind, **fields):
 
 def glucose(day, value, unit="mg/dL", **fields):
     quantity = {"value": value, "code": unit}
-    return resource("Observation", code=coded("G"), effectiveDateTime=day, valueQuantity=quantity, **fields)
+    return resource(
+        "Observation", code=coded("G"), effectiveDateTime=day, valueQuantity=quantity, **fields
+    )
 
 
 RESOURCES = [
-    {"resourceType": "Patient", "id": "p1", "birthDate": "1950-06-01", "name": [{"family": "Test"}]},
+    {
+        "resourceType": "Patient",
+        "id": "p1",
+        "birthDate": "1950-06-01",
+        "name": [{"family": "Test"}],
+    },
     resource("Encounter", id="e1", period={"start": "2020-01-01", "end": "2020-01-02"}),
     resource("Encounter", id="e2", period={"start": "2021-06-01"}),
     glucose("2021-06-01", 140),

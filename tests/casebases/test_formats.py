@@ -139,7 +139,9 @@ def arff_path(tmp_path_factory):
     return tmp_path_factory.mktemp("arff") / "a.arff"
 
 
-@given(st.lists(st.tuples(*[st.text("ab ,%'\"\\{}\n\té", max_size=6).map(str.strip)] * 2), min_size=1))
+@given(
+    st.lists(st.tuples(*[st.text("ab ,%'\"\\{}\n\té", max_size=6).map(str.strip)] * 2), min_size=1)
+)
 def test_arff_reads_back_any_quoted_text(arff_path, rows):
     escapes = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n"})
     lines = [" , ".join(f"'{cell.translate(escapes)}'" for cell in row) for row in rows]
@@ -161,7 +163,10 @@ def test_real_statistical_files_and_workbook(shared_data, table_of):
     folder = shared_data / "formats"
     spss = table_of(folder / "electric.sav")
     assert shown(spss, "DAYOFWK")[:2] == ["", "THURSDAY"]
-    assert set(shown(table_of(folder / "stroke.dta", outcome="status"), "status")) == {"alive", "dead"}
+    assert set(shown(table_of(folder / "stroke.dta", outcome="status"), "status")) == {
+        "alive",
+        "dead",
+    }
     ulcer = table_of(folder / "peptic_ulcer.xlsx", outcome="outcome")
     assert (len(ulcer), len(ulcer.schema), len(ulcer["gender"].levels)) == (121, 34, 2)
     sas = read_table(folder / "nhanes_DEMO_G.xpt")

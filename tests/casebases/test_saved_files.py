@@ -29,7 +29,9 @@ def text(delimiter=",", **cells):
 
 CLEAN = text()
 SAVED = {
-    "european": text(";", hba1c="7,2|6,1||9,4|5,6", platelets="250.000|1.250|310.000|198.000|402.000"),
+    "european": text(
+        ";", hba1c="7,2|6,1||9,4|5,6", platelets="250.000|1.250|310.000|198.000|402.000"
+    ),
     "thousands": text(platelets="250,000|1,250|310,000|198,000|402,000"),
     "spaced thousands": text(platelets="250 000|1\u00a0250|310 000|198 000|402 000"),
     "tabs": text("\t"),

@@ -34,7 +34,7 @@ def analyse_series(series: Series, preset: str | None = None, alpha: float = ALP
     noises = estimate_noise(averages, grid, chosen, window_ms)
     if count := artefacts.background_levels(traces, levels_db):
         averages = _without_background(averages, count)
-        noises = [replace(n, covariance=n.covariance * (1 + 1 / count)) for n in noises]
+        noises = [noise.scaled(1 + 1 / count) for noise in noises]
         notes.append(
             f"The {count} quietest levels show one and the same trace, so it is interference and "
             "not a response. It was subtracted from every level."

@@ -12,7 +12,7 @@ from casebases.errors import CaseBaseError, suggest
 from casebases.readers import read_table
 from casebases.readers.text import read_text
 from casebases.values import MISSING_SPELLINGS, match_key
-from cbr.abr.readers.fields import cells, is_number, matrix, positive
+from cbr.abr.readers.fields import matrix, named_columns, positive
 from signals.leads import Floats
 
 MOST_LEADS = 1024
@@ -70,14 +70,10 @@ def read_beat(path: Path) -> tuple[Floats, list[str]]:
     try:
         if path.suffix.lower() == ".hea":
             return _wfdb(path)
-        rows = cells(read_text(path))
-        width = len(rows[len(rows) // 2]) if rows else 0
-        rows = rows[next((at for at, row in enumerate(rows) if len(row) == width), 0) :]
-        names = [str(lead + 1) for lead in range(width)]
-        if rows and (rows[0] == names or not any(map(is_number, rows[0][1:]))):
-            names = rows.pop(0)
+        names, values = named_columns(read_text(path))
+        names = names if any(names) else [str(lead + 1) for lead in range(len(names))]
         kept = [place for place, name in enumerate(names) if not _NOT_A_LEAD.fullmatch(name)]
-        return matrix(rows, width)[kept].T, [names[place] for place in kept]
+        return values[kept].T, [names[place] for place in kept]
     except CaseBaseError as error:
         raise CaseBaseError(f"{path.name}: {error}") from error
 

@@ -39,26 +39,27 @@ class Evidence:
 
 def power_test(trace: Floats, noise: Noise) -> tuple[float, float]:
     """The ratio of a trace's power to the noise's, and its p-value by an F distribution."""
-    ratio = float(np.mean(trace**2) / noise.covariance[0])
-    freedom = freedom_of(noise.covariance / noise.covariance[0], len(trace))
-    return ratio, float(fdtrc(freedom, noise.freedom, ratio))
+    matrix = noise.matrix(len(trace))
+    ratio = float(trace @ trace / np.trace(matrix))
+    return ratio, float(fdtrc(freedom_of(matrix), noise.freedom, ratio))
 
 
 def shape_test(trace: Floats, shapes: Floats, noise: Noise) -> tuple[int, float]:
     """The best of a run of shifted shapes, and its p-value by Hotelling's tube formula."""
-    covariance = shapes @ noise.matrix(len(trace)) @ shapes.T
+    matrix = noise.matrix(len(trace))
+    covariance = shapes @ matrix @ shapes.T
     spreads = np.sqrt(np.diag(covariance)) + 1e-30
     scores = shapes @ trace / spreads
     best = int(scores.argmax())
     # What the shape leaves unexplained is a second measure of the noise. Where the first is
     # poor, it is added to it, as in a regression.
-    size, freedom = len(trace), noise.freedom
-    if freedom < _AMPLE_FREEDOM:
-        shape, variance = shapes[best], noise.covariance[0]
+    freedom = noise.sweeps or noise.freedom
+    if noise.freedom < _AMPLE_FREEDOM:
+        shape = shapes[best]
         power = shape @ shape + 1e-30
-        expected = size * variance - covariance[best, best] / power
+        expected = np.trace(matrix) - covariance[best, best] / power
         left = (trace @ trace - (shape @ trace) ** 2 / power) / expected
-        more = max(freedom_of(noise.covariance / variance, size) - 2, 0)
+        more = max(freedom_of(matrix) - 2, 0)
         scores /= np.sqrt((freedom + more * left) / (freedom + more))
         freedom += more
     steps = np.diag(covariance, 1) / (spreads[1:] * spreads[:-1])

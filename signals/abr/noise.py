@@ -1,8 +1,9 @@
 """How much noise is left in each level's average, and of what colour."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from signals.abr.pooling import Average, Grid
 from signals.abr.presets import Preset
@@ -13,33 +14,44 @@ SHORTEST_BASELINE_MS, SHORTEST_LATE_MS = 5.0, 1.7
 PRE_STIMULUS, LATE_WINDOW = "pre-stimulus window", "late window"
 #: Noise changes from level to level, so the others are worth at most these degrees of freedom.
 _MOST_BORROWED = 16
+_MANY_SWEEPS = 30
 
 
 @dataclass(frozen=True)
 class Noise:
-    """Stationary noise."""
-
-    #: By lag, in samples.
+    #: By lag, in samples, as if the noise were the same throughout a sweep.
     covariance: Floats
     #: The degrees of freedom behind the estimate of its power.
     freedom: float
     origin: str
+    #: Where sweeps are many: their own covariance in the response window, and how many they are
+    #: worth. Real noise is not the same throughout a sweep.
+    observed: Floats | None = None
+    sweeps: float = 0
 
     @property
     def rms(self) -> float:
         return float(np.sqrt(self.covariance[0]))
 
+    def scaled(self, factor: float) -> "Noise":
+        observed = None if self.observed is None else self.observed * factor
+        return replace(self, covariance=self.covariance * factor, observed=observed)
+
     def matrix(self, size: int) -> Floats:
-        places = np.arange(size)
-        matrix: Floats = self.covariance[np.abs(places[:, None] - places)]
-        return matrix
+        """The covariance of the response window's samples."""
+        return _by_lag(self.covariance, size) if self.observed is None else self.observed
 
 
-def freedom_of(correlation: Floats, size: int) -> float:
-    """How many independent squares the power of `size` samples is worth."""
-    lags = np.arange(1, size)
-    # The two-moment match has too thin a tail for coloured noise; 0.8 mends it, by simulation.
-    return 0.8 * size / (1 + 2 * float((1 - lags / size) @ correlation[1:size] ** 2))
+def freedom_of(covariance: Floats) -> float:
+    """How many independent squares the power of samples with this covariance is worth."""
+    # Matching two moments gives too thin a tail for coloured noise; 0.8 mends it, by simulation.
+    return 0.8 * float(np.trace(covariance) ** 2 / np.vdot(covariance, covariance))
+
+
+def _by_lag(covariance: Floats, size: int) -> Floats:
+    return sliding_window_view(np.r_[covariance[size - 1 : 0 : -1], covariance[:size]], size)[
+        ::-1
+    ].copy()
 
 
 def _has_baseline(average: Average, grid: Grid) -> bool:
@@ -86,7 +98,7 @@ def estimate_noise(
     shared = np.average(colours, axis=0, weights=lengths)
     freedoms = np.array(
         [
-            freedom_of(shared, s.shape[1]) * a.independent
+            freedom_of(_by_lag(shared, s.shape[1])) * a.independent
             for s, a in zip(samples, averages, strict=True)
         ]
     )
@@ -102,10 +114,16 @@ def estimate_noise(
         freedoms[is_usual] += borrowed
     # A short window hides slow noise, and so looks richer in independent samples than it is.
     freedoms[late] *= 0.6
-    return [
+    noises = [
         Noise(colour * power, float(freedom), origin)
         for colour, power, freedom, origin in zip(colours, powers, freedoms, origins, strict=True)
     ]
+    for place, average in enumerate(averages):
+        if average.independent >= _MANY_SWEEPS:
+            parts = average.residuals[:, grid.span(*window_ms)]
+            observed = parts.T @ parts + 1e-18 * np.eye(parts.shape[1])
+            noises[place] = replace(noises[place], observed=observed, sweeps=average.independent)
+    return noises
 
 
 def _autocovariance(parts: Floats, lags: int) -> Floats:

@@ -16,6 +16,7 @@ _TO_NAME, _TO_FOLLOW, _RIPPLE = 3.0, 1.25, 0.75
 _LEAST_SHARE = 0.12
 #: A wave that noise hid at the loudest level can still be named within this many levels.
 _NAMING_LEVELS = 3
+_EARLY_SPREAD_MS = 0.25
 
 
 @dataclass(frozen=True)
@@ -98,10 +99,13 @@ def _name_waves(peaks: list[Peak], clarity: Floats, preset: Preset) -> dict[int,
         for values in (preset.latencies_ms, preset.spreads_ms, preset.sizes)
     )
     is_wave = (clarity >= _TO_NAME) & (falls >= _LEAST_SHARE * falls.max())
-    worth = np.where(is_wave, sizes * falls / falls.max() + 0.1, 0)
+    shares = falls / falls.max()
+    worth = np.where(is_wave, np.minimum(sizes, shares) * shares + 0.1, 0)
     best: tuple[float, dict[int, int]] = (0.0, {})
     for delay in np.linspace(-0.1, 1, 23) * preset.latest_ms:
-        distances = (latencies - usual - delay) / spreads
+        # Disease makes a wave late, never early.
+        late = latencies - usual - delay
+        distances = late / np.where(late > 0, spreads, np.minimum(spreads, _EARLY_SPREAD_MS))
         gain, named = _best_order(worth * (np.abs(distances) < 3.5) / (1 + distances**2 / 6))
         gain *= 1 - 0.35 * abs(delay) / preset.latest_ms
         best = max(best, (gain, named), key=lambda option: option[0])

@@ -107,7 +107,7 @@ def sensitivity(random, trials=200):
     axes.set_title("Simulated response near threshold, at 1% false detections", loc="left")
     axes.grid(alpha=0.3)
     figure.legend(loc="outside right center", frameon=False)
-    PLOT.parent.mkdir(exist_ok=True)
+    PLOT.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(PLOT, dpi=100)
 
 

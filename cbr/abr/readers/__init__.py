@@ -55,7 +55,7 @@ def read_waveforms(path: str | Path, settings: Settings | None = None) -> list[W
     binary = _BINARY.get(path.suffix.lower())
     if path.stat().st_size > (limit := MOST_BYTES if binary else MOST_TEXT_BYTES):
         raise CaseBaseError(f"{path.name} is larger than the limit, {limit // 10**6} MB.")
-    text = "" if binary else read_text(path)
+    text = "" if binary else read_text(path).replace("\xa0", " ")
     try:
         if binary:
             waveforms = binary(path, settings)

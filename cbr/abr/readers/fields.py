@@ -11,6 +11,7 @@ from signals.abr.waveform import Floats
 
 #: In one file: recordings, samples in a trace, and values in all.
 MOST_RECORDINGS, MOST_SAMPLES, MOST_VALUES = 50_000, 50_000, 50_000_000
+_UNIT = re.compile(r"[(\[]?([mnuµμ]?[Vs]|sec|msec|-|)[)\]]?")
 
 
 def check_size(rows: int, samples: int) -> None:
@@ -41,10 +42,39 @@ def cells(text: str) -> list[list[str]]:
     for row in rows:
         while row and not row[-1]:
             row.pop()
-    margin = min(
-        (next(at for at, cell in enumerate(row) if cell) for row in rows if row), default=0
-    )
-    return [row[margin:] for row in rows if row]
+    used = sorted({place for row in rows for place, cell in enumerate(row) if cell})
+    return [[row[place] for place in used if place < len(row)] for row in rows if row]
+
+
+def named_columns(text: str) -> tuple[list[str], Floats]:
+    """A table's names, empty if it has no header, and its values: [column, sample].
+
+    Titles above the header are passed over, and a row of units under it joins the names.
+    """
+    rows = cells(text)
+    width = len(rows[len(rows) // 2]) if rows else 0
+    starts = (at for at, row in enumerate(rows) if 2 * sum(map(is_number, row)) > width)
+    if (first := next(starts, None)) is None:
+        raise CaseBaseError("It is neither a table of numbers nor an export that can be read.")
+    # A header may be bare levels or lead numbers: whole, and all different.
+    numbers = [cell for cell in rows[first] if is_number(cell)]
+    below = [cell for row in rows[first + 1 : first + 3] for cell in row[1:]]
+    is_named = len(numbers) == width - 1 and rows[first][0][:1].isalpha()
+    is_bare = _whole(numbers) and len(set(numbers)) == len(numbers) > 1 and not _whole(below)
+    if is_bare or (is_named and _whole(numbers)):
+        return rows[first], matrix(rows[first + 1 :], len(rows[first]))
+    header = [row + [""] * (width - len(row)) for row in rows[:first][-2:] if 2 * len(row) > width]
+    names = header[-1] if header else [""] * width
+    if len(header) == 2 and all(map(_UNIT.fullmatch, names)):
+        names = [
+            f"{name} ({unit.strip('()[]')})" if unit.strip("-") else name
+            for name, unit in zip(*header, strict=False)
+        ]
+    return names, matrix(rows[first:], len(names))
+
+
+def _whole(texts: list[str]) -> bool:
+    return all(re.fullmatch(r"-?\d{1,4}", text) for text in texts)
 
 
 def is_number(text: str) -> bool:

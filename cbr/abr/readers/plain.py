@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from casebases.errors import CaseBaseError
-from cbr.abr.readers.fields import cells, is_number, matrix
+from cbr.abr.readers.fields import named_columns
 from cbr.abr.readers.settings import (
     Settings,
     conditions_in,
@@ -62,22 +62,9 @@ def _clock(name: str, times: Floats, settings: Settings) -> tuple[float, float]:
 
 
 def read_plain(text: str, path: Path, settings: Settings) -> list[Waveform]:
-    rows = cells(text)
-    width = len(rows[len(rows) // 2]) if rows else 0
-    first = next(
-        (at for at, r in enumerate(rows) if len(r) == width and all(map(is_number, r))), None
-    )
-    if first is None:
-        raise CaseBaseError(
-            "It is not a table of samples, nor an export of SmartEP, CFTS, FAST ABR, BioSig "
-            "or Eclipse."
-        )
-    if (not first or len(rows[first - 1]) != width) and _are_levels(rows[first : first + 3]):
-        first += 1
-    names = rows[first - 1] if first and len(rows[first - 1]) == width else [""] * width
-    if any(is_number(name) and level_in(name) is None for name in names):
-        raise CaseBaseError("Its first sample has a value that is not a number.")
-    values, clock = matrix(rows[first:], width), None
+    names, values = named_columns(text)
+    order = sorted(range(len(names)), key=lambda place: not _TIME.match(names[place]))
+    names, values, clock = [names[place] for place in order], values[order], None
     while len(names) > 1 and (np.diff(values[0]) > 0).sum() > 0.9 * len(values[0]):
         if _TIME.match(names[0]) or not (
             _INDEX.fullmatch(names[0]) and values[0, 1] - values[0, 0] == 1
@@ -85,7 +72,7 @@ def read_plain(text: str, path: Path, settings: Settings) -> list[Waveform]:
             clock = _clock(names[0], values[0], settings)
         names, values = names[1:], values[1:]
     if any(_TIME.match(name) for name in names):
-        raise CaseBaseError("Its time column must come first, and rise in equal steps.")
+        raise CaseBaseError("It needs one time column, which rises in equal steps.")
     rate, start = clock or (rate_of(settings), settings.start_ms or 0.0)
     units = [next((w for w in _words(name) if microvolts_per(w)), "") for name in names]
     stated = set(units) - {""}
@@ -94,12 +81,6 @@ def read_plain(text: str, path: Path, settings: Settings) -> list[Waveform]:
     )
     values = values * np.array([microvolts_per(unit) or usual for unit in units])[:, None]
     return _waveforms(names, values, rate, start, path)
-
-
-def _are_levels(rows: list[list[str]]) -> bool:
-    """Whether the first row is a header of bare levels, above samples."""
-    is_whole = [all(re.fullmatch(r"-?\d{1,3}", cell) for cell in row) for row in rows]
-    return is_whole == [True, False, False] and len(set(rows[0])) > 1
 
 
 def _waveforms(

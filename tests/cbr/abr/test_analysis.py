@@ -5,8 +5,8 @@ import pytest
 
 from cbr.abr.analysis import analyse_series
 from signals.abr.presets import HUMAN, RODENT, WAVES
-from signals.abr.simulate import Ear, simulate_series
-from signals.abr.waveform import Series
+from signals.abr.simulate import Ear, background, simulate_series
+from signals.abr.waveform import Series, Waveform
 from signals.errors import SignalError
 from tests.benchmarks import accuracy_abr
 
@@ -76,6 +76,17 @@ def test_false_detections_are_near_the_stated_rate(settings, origin):
     ]
     assert {level.noise_from for level in found} == {origin}
     assert 0.04 < np.mean([level.evidence.p_value < 0.1 for level in found]) < 0.16
+
+
+def test_noise_that_is_greater_in_the_response_window_is_no_response():
+    random, louder = np.random.default_rng(0), 1 + 2 * (np.arange(500) < 250)
+    ratios = []
+    for _ in range(12):
+        sweeps = background(random, 400, 500) * louder
+        (level,) = analyse_series(Series((Waveform.of_sweeps(sweeps, 20_000),))).levels
+        assert level.noise_from == "sweeps"
+        ratios.append(level.evidence.power_ratio)
+    assert np.mean(ratios) == pytest.approx(1, abs=0.3)
 
 
 def test_padding_is_no_quiet_baseline():

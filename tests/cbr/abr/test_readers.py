@@ -121,6 +121,15 @@ def test_a_spreadsheets_csv_reads_as_the_clean_one(write):
         np.testing.assert_array_equal(ours.halves, theirs.halves)
 
 
+@pytest.mark.parametrize("header", ["time,60,40", "t,60 dB,40 dB\nms,uV,uV", "ms,L60,L40"])
+def test_headers_and_a_bad_first_sample(write, header):
+    rows = exports.table(np.c_[np.arange(200) / 20, TRACES[0].T].round(5), ",")
+    found = read_waveforms(write(f"{header}\n{rows}"))
+    assert [(w.level_db, len(w.microvolts)) for w in found] == [(60, 200), (40, 200)]
+    with pytest.raises(CaseBaseError, match="Sample 1, column 2"):
+        read_waveforms(write(f"{header}\n0,n/a,0.1\n{rows.partition(chr(10))[2]}"))
+
+
 def test_unrelated_columns_and_missing_rows_are_refused(write):
     lines = exports.plain([60], TRACES[:1], 20_000).splitlines()
     with pytest.raises(CaseBaseError, match="Name each column"):

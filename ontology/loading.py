@@ -56,6 +56,7 @@ def load_ontology(
 
 
 def _read(text: str, graph: Graph) -> None:
+    text = re.sub(r"\r\n?", "\n", text)
     # A file's name often misleads: `.owl` is used for every syntax.
     if re.match(r"(?:\s*+![^\n]*+)*+\s*+(?:\[\w+\]|[a-z_-]+:\s)", text):
         read_obo(text, graph)

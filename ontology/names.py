@@ -1,6 +1,7 @@
 """The ways in which a concept is named."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 #: How a name may belong to a concept, the surest first.
@@ -13,6 +14,8 @@ _RELEASE = re.compile(r"(?:_us)?(?:_\d{4}_\d\d_\d\d)?:")
 
 def name_key(text: str) -> str:
     """What the spellings of one name share: `HP:0001250`, `hp_0001250` and its IRI."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("’", "'")
     key = text.strip().casefold()
     if "_" in key:
         if obo := _OBO_ID.fullmatch(key):

@@ -107,16 +107,18 @@ def bind_attributes(store: Store, name: str, names: Sequence[str], reading: Read
     table = apply_schema(store, schema)
     values = {a.name: value_counts(table, Binding.of(table, schema[a.name])) for a in attributes}
     overall = choose_style(set().union(*values.values()))
-    sets = _sets([a.name for a in attributes if a.role != "outcome"], reading.together)
     for column, counts in values.items():
-        style = reading.codes or choose_style(counts) or overall
-        chosen = {
-            "codes": style,
-            "system": system or choose_system(ontology, counts, style or DOTTED),
-            "set": sets.get(column),
-        }
-        stated = {option: value for option, value in chosen.items() if value}
-        schema = schema.change(column, options=schema[column].options | stated)
+        options = dict(schema[column].options)
+        if style := reading.codes or options.get("codes") or choose_style(counts) or overall:
+            options["codes"] = style
+        chosen = system or options.get("system") or choose_system(ontology, counts, style or DOTTED)
+        if chosen:
+            options["system"] = chosen
+        if reading.together is not None:
+            options["set"] = min(values) if reading.together else ""
+        schema = schema.change(column, options=options)
+    for column, stem in _numbered_alike(bound_to(replace(table, schema=schema), name)).items():
+        schema = schema.change(column, options={"set": stem} | schema[column].options)
     save_schema(store, schema)
     table = replace(table, schema=schema)
     _restate_rules(store, table, name, reading.properties or {})
@@ -127,7 +129,8 @@ def bind_attributes(store: Store, name: str, names: Sequence[str], reading: Read
 def _as_concepts(
     attribute: Attribute, name: str, ontology: Ontology, reading: Reading
 ) -> dict[str, Any]:
-    kept = {k: v for k, v in attribute.options.items() if k not in BINDING_OPTIONS}
+    stale = () if attribute.options.get("ontology") == name else BINDING_OPTIONS
+    kept = {option: value for option, value in attribute.options.items() if option not in stale}
     changes: dict[str, Any] = {"options": kept | {"ontology": name}}
     if attribute.role == "outcome":
         return changes | ({"kind": "category"} if attribute.kind == "number" else {})
@@ -140,11 +143,10 @@ def _as_concepts(
     return changes | ({"measure": {"name": reading.measure}} if reading.measure else {})
 
 
-def _sets(names: list[str], together: bool | None) -> dict[str, str]:
-    """For each column that holds part of a set, that set's name."""
-    if together is not None:
-        return dict.fromkeys(names, min(names)) if together and names else {}
-    stems = {name: found[1] for name in names if (found := re.fullmatch(r"(.*?\D)[ _.]?\d+", name))}
+def _numbered_alike(attributes: list[Attribute]) -> dict[str, str]:
+    """For each of columns such as diag_1 and diag_2, the part of the name that they share."""
+    found = (re.fullmatch(r"(.*?\D)[ _.]?\d+", a.name) for a in attributes if a.role == "feature")
+    stems = {name[0]: name[1] for name in found if name}
     # In icd9 and icd10 the number is no position.
     stems = {name: stem for name, stem in stems.items() if not stem.casefold().endswith("icd")}
     uses = Counter(stems.values())

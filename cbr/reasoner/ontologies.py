@@ -77,11 +77,14 @@ class Ontologies:
     ) -> OntologyReport:
         """Read a file once, keep it, and bind attributes to it. See `Reading` for the keywords.
 
-        It is named after its file, and replaces an ontology of that name.
+        It replaces an ontology that came from a file of that name, or has the `name` given.
         """
         file, attributes = Path(file), [attributes] if isinstance(attributes, str) else attributes
         ingest.check_bindable(self.base.schema, attributes)
-        name = name or Path(file.name.removesuffix(".gz")).stem
+        if name is None:
+            name = Path(file.name.removesuffix(".gz")).stem
+            if self.store.listing(ONTOLOGIES).get(name, {"file": file.name})["file"] != file.name:
+                name = file.name
         progress("Classifying" if reason else "Reading", 0, 2)
         ontology = ingest.read_ontology(file, reason)
         progress("Binding", 1, 2)

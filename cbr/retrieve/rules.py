@@ -157,7 +157,7 @@ def _same_class(rule: SameClass, table: Table) -> Limit:
 
 def check_rule(rule: Rule, table: Table) -> None:
     """Refuse a rule that cannot be applied to the table."""
-    nobody = table.take(slice(0))
+    nobody = replace(table, columns={}, rows=table.rows[:0])
     for text in rule.filters:
         judge(nobody, text, is_a)
     if isinstance(rule, Disjoint):

@@ -66,7 +66,7 @@ def _stanzas(text: str) -> Iterator[tuple[str, int, list[Clause]]]:
     """Each stanza's kind, line and clauses. The header comes first, with no kind."""
     kind, start = "", 1
     clauses: list[Clause] = []
-    lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
+    lines = enumerate(text.split("\n"), 1)
     for number, line in lines:
         pieces = [line.strip()]
         while (len(pieces[-1]) - len(pieces[-1].rstrip("\\"))) % 2:

@@ -86,3 +86,17 @@ def test_a_mistake_changes_nothing(make_base, icd, run):
     for mistake in (["dz"], ["id"], ["dx", "--measure", "linn"], ["dx", "--property", "age=dx"]):
         assert run("ontology", "add", base, icd, "--attribute", *mistake).status == 1
     assert base.read_bytes() == before
+
+
+def test_binding_again_keeps_what_was_decided(make_base, icd, write):
+    base = cbr.CaseBase.open(make_base("dx1,dx2\n410,428\n"))
+    ontologies = Ontologies(base)
+    ontologies.add(icd, "dx1", codes="undotted")
+    ontologies.add(icd, "dx2")
+    ontologies.bind("icd", ["dx1"], measure="lin")
+    assert base.schema["dx1"].options == {"ontology": "icd", "codes": "undotted", "set": "dx"}
+    ontologies.bind("icd", ["dx1", "dx2"], together=False)
+    ontologies.add(icd, ["dx1", "dx2"])
+    assert base.schema["dx2"].options["set"] == ""
+    ontologies.add(write("icd.obo", "[Term]\nid: A:1"))
+    assert ontologies.names() == ["icd", "icd.obo"]

@@ -125,6 +125,11 @@ def test_files_as_windows_saves_them(tmp_path, text, encoding):
     assert read_ontology(path).labels == ["Ménière"]
 
 
+def test_old_line_ends_and_decomposed_accents(load):
+    text = f'# a comment\n{PREFIXES}:M a owl:Class ; rdfs:label "Me\u0301nie\u0300re’s" .'
+    assert found(load("a.ttl", text.replace("\n", "\r")), "ménière's") == ["M"]
+
+
 def test_a_table_with_several_parents(load, parents):
     ontology = load("a.csv", "Code,Parent,Label\nc,a,C\nc,b,C\nd,a|b,D\na,NA,A\n")
     assert parents(ontology) == {"a": set(), "b": set(), "c": {"a", "b"}, "d": {"a", "b"}}
@@ -272,7 +277,7 @@ def test_obo_keeps_names_and_subsumption_in_any_graph(terms):
     links = [{parent % len(terms) for parent in above} for _, above in terms]
     ontology = from_obo(
         "".join(
-            f'[Term]\nid: T:{n}\nname: {escaped(name)} ! note\nsynonym: "{escaped(name)}" EXACT []\n'
+            f'[Term]\nid: T:{n}\nname: {escaped(name)} ! x\nsynonym: "{escaped(name)}" EXACT []\n'
             + "".join(f"is_a: T:{parent} ! x\n" for parent in links[n])
             for n, (name, _) in enumerate(terms)
         )

@@ -23,7 +23,7 @@ def ontology_view(report: OntologyReport) -> RenderableType:
     for found in report.attributes:
         options = report.options[found.attribute]
         read = [options.get("codes"), options.get("system")]
-        read += [f"part of the set {options['set']}"] if "set" in options else []
+        read += [f"part of the set {options['set']}"] if options.get("set") else []
         share = f"{sum(found.matched.values()):,} of {found.total:,}"
         ways = ", ".join(f"{way} {count:,}" for way, count in found.matched.items())
         rows.append([found.attribute, share, ways, ", ".join(filter(None, read))])

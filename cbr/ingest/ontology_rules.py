@@ -104,7 +104,10 @@ def _condition(
         if spellings & {code_key(value), code_key(labels.get(value, value))}
         or (code_key(value) in initials and value not in labels)
     ]
-    return f"{title} in ({', '.join(map(quoted, sorted(values)))})" if values else ""
+    if values and not restriction.negated:
+        # Registries record "Unknown" as a category, and that contradicts nothing.
+        values += [level for level in column.levels if code_key(level).startswith("unknown")]
+    return f"{title} in ({', '.join(map(quoted, sorted(set(values))))})" if values else ""
 
 
 def _other_names(ontology: Ontology, restriction: Restriction) -> list[str]:

@@ -171,6 +171,11 @@ def test_an_unknown_value_breaks_no_rule_and_an_old_breach_blocks_no_revision(cl
     assert [breach.cases for breach in Rules(clinic).breaches()] == [["5"]]
 
 
+def test_a_category_that_says_unknown_breaks_no_rule(make_base):
+    base = cbr.CaseBase.open(make_base("gender,dx\nFemale,GDM\nUnknown/Invalid,GDM\nMale,GDM\n"))
+    assert [breach.cases for breach in Ontologies(base).add(FILE, "dx").breaches] == [["3"]]
+
+
 def test_import_keeps_an_invalid_case_and_names_it(clinic, write, run):
     out = run("import", clinic.store.path, write("more.csv", "id,sex,history\n77,M,GDM\n")).out
     assert "1 case breaks rule clinic.2" in " ".join(out.split())

@@ -17,7 +17,7 @@ from casebases.raw import RawTable
 from casebases.readers.options import DEFAULTS, ReadOptions
 from casebases.schema import Attribute, Schema
 from casebases.table import Table
-from casebases.values import DASHES
+from casebases.values import DASHES, is_plus
 
 _THREE_DIGITS = re.compile(r"\d[.,]\d{3}(?!\d)")
 _MARKS = {"point": ".", "comma": ","}
@@ -132,10 +132,10 @@ def _dates(raw: RawTable, name: str, schema: Schema, options: ReadOptions) -> di
 
 def _dashes(texts: list[str], attribute: Attribute, cases: Table) -> dict[str, str]:
     """A dash means "unknown", unless it is a value that the base has or the file sets against +."""
-    if attribute.kind in ("number", "date") or attribute.unknown == ["-"] or not len(cases):
+    if attribute.kind in ("number", "date") or not len(cases):
         return {}
     dashes = [text for text in texts if text.strip() in DASHES]
     values = [*cases[attribute.name].levels, *attribute.levels, *attribute.value_labels]
-    if dashes and DASHES.isdisjoint(values) and not any("+" in t[:1] for t in (*values, *texts)):
+    if dashes and DASHES.isdisjoint(values) and not any(map(is_plus, (*values, *texts))):
         return dict.fromkeys(dashes, "")
     return {}

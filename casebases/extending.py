@@ -88,10 +88,12 @@ def decide_schema(
     declared = {n: a for raw in raws for n, a in raw.declared.items() if n not in settings}
     declared |= {attribute.name: attribute for attribute in wishes.attributes or ()}
     # A column that has been empty so far has had no kind to guess.
-    blank = {a.name for a in old if cases and a == Attribute(a.name) and not cases[a.name].levels}
+    empty = [a for a in old if cases and not cases[a.name].known.any()]
+    blank = {a.name for a in empty if a == Attribute(a.name, role=a.role)}
     fresh = {n: c for n in names if (n not in old or n in blank) and (c := _pooled(raws, n))}
     sole = set(roles.values()) & {"id", "patient", "time"}
-    held = {a.name: "ignored" if a.role in sole else a.role for a in old if a.name not in fresh}
+    held: dict[str, Role] = {a.name: "ignored" if a.role in sole else a.role for a in old}
+    held = {name: role for name, role in held.items() if name not in fresh or role != "feature"}
     inferred = infer_schema(RawTable(fresh, declared=declared, described=described), held | roles)
     attributes = {a.name: _updated(a, described[a.name], raws) for a in old}
     recast = [n for n, role in held.items() if roles.get(n, role) != old[n].role or n in settings]
@@ -105,7 +107,16 @@ def decide_schema(
     schema = Schema(tuple(attributes.values()), simulated)
     for name in fresh.keys() - declared.keys():
         attributes[name] = _settled(schema[name], raws, schema, options)
-    return Inference(Schema(tuple(attributes.values()), simulated), inferred.checks)
+    checks = {a.name: _outgrown(attributes[a.name], raws) for a in old} | inferred.checks
+    return Inference(Schema(tuple(attributes.values()), simulated), checks)
+
+
+def _outgrown(attribute: Attribute, raws: list[RawTable]) -> list[str]:
+    if attribute.kind == "category" and attribute.yes == "1":
+        texts = [t for raw in raws if (c := raw.columns.get(attribute.name)) for t in c.texts]
+        if any(plain_number(text) not in (None, 0, 1) for text in texts):
+            return [f"no longer only 0 and 1; if it is a quantity: --kind {attribute.name}=number"]
+    return []
 
 
 def _settings(wishes: Wishes, names: Schema) -> dict[str, dict[str, Any]]:

@@ -9,7 +9,7 @@ from typing import Any
 from casebases.dates import DAY_FIRST, MONTH_FIRST, readings, serial_date
 from casebases.names import name_words, unit_in
 from casebases.names import named_like_code as named_like_code
-from casebases.numbers import Written, split_quantity, unit_key
+from casebases.numbers import Written, read_number, split_quantity, unit_key
 from casebases.raw import RawColumn
 from casebases.schema import Attribute
 from casebases.values import (
@@ -20,6 +20,7 @@ from casebases.values import (
     NO_MEASUREMENT,
     YES,
     code_key,
+    is_plus,
     match_key,
     value_reader,
 )
@@ -38,6 +39,7 @@ _SCALES = (
     ("very poor", "poor", "fair", "good", "very good", "vgood", "excellent"),
     ("never", "rarely", "sometimes", "often", "always"),
 )
+_OPPOSITES = {"yes": "no", "y": "n", "true": "false", "no": "yes", "n": "y", "false": "true"}
 _IMAGE_FILE = re.compile(r".+\.(jpe?g|png|tiff?|bmp|webp|heic|dcm)", re.IGNORECASE)
 
 
@@ -87,7 +89,9 @@ def stated_kind(name: str, counts: Counter[str], said: dict[str, Any]) -> Guess:
     if said["kind"] == "number":
         return _number(name, counts, {text: split_quantity(text) for text in counts})
     if said["kind"] == "ordinal" and "levels" not in said:
-        return _as_ordinal(name, counts) or (Attribute(name), [])
+        numbers = {code_key(text): read_number(text) for text in counts}
+        levels = [] if None in numbers.values() else sorted(numbers, key=lambda t: numbers[t] or 0)
+        return _as_ordinal(name, counts) or (Attribute(name, levels=levels), [])
     return as_category(name, counts) if said["kind"] == "category" else Attribute(name), []
 
 
@@ -95,13 +99,15 @@ def as_category(name: str, counts: Counter[str]) -> Attribute:
     """With its way of writing yes and no, and a dash as unknown unless there is a plus."""
     if len(counts) > 1000:
         return Attribute(name)
-    has_plus = any(text.startswith("+") for text in counts)
+    has_plus = any(map(is_plus, counts))
     dashes = [] if has_plus else sorted(DASHES & counts.keys())
     spellings = [text for text, _ in counts.most_common() if text not in dashes]
     yes, no = ([text for text in spellings if code_key(text) in words] for words in (YES, NO))
     others = {code_key(text) for text in spellings} - YES - NO
     # Beside other values, 1 and F are more likely codes than answers.
     is_coded = others and not {*map(code_key, yes + no)} <= {"y", "yes", "n", "no"}
+    if len({*map(code_key, spellings)}) == 1 and (other := _OPPOSITES.get(code_key(spellings[0]))):
+        yes, no = yes or [other], no or [other]
     if not yes or not no or is_coded or len(others) > 2:
         return Attribute(name, unknown=dashes)
     yes_text, no_text = (code_key(t) if t[0].isdigit() else t for t in (yes[0], no[0]))
@@ -122,7 +128,8 @@ def _as_number(name: str, counts: Counter[str]) -> Guess | None:
     distinct = {float(written.digits) for written in found}
     whole = all(number.is_integer() for number in distinct)
     has_codes = sum(bool(_LETTERED_CODE.fullmatch(word)) for word in words) > 1
-    padded = whole and any(re.match(r"0\d", written.digits) for written in plain)
+    is_time = {"hour", "minute", "day", "month", "age"}.intersection(name_words(name))
+    padded = whole and not is_time and any(re.match(r"0\d", written.digits) for written in plain)
     diagnosis = is_code and {"icd", "diag", "dx", "code"}.intersection(name_words(name))
     has_unit = any(written.unit for written in found)
     if has_codes or diagnosis or ((padded or (is_code and whole)) and not has_unit):
@@ -181,8 +188,8 @@ def _as_ordinal(name: str, counts: Counter[str]) -> Guess | None:
     bands = {
         level: band for level in levels if (band := _BAND.fullmatch(level[:40].replace("_", " ")))
     }
-    is_banded = any(band["high"] or band["below"] for band in bands.values())
-    if len(bands) == len(levels) and is_banded:
+    spans = [(float(band["low"]), float(band["high"])) for band in bands.values() if band["high"]]
+    if len(bands) == len(levels) and spans and all(low <= high for low, high in spans):
 
         def span(level: str) -> tuple[float, float]:
             band = bands[level]

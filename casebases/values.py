@@ -58,6 +58,11 @@ def code_key(text: str) -> str:
     return without_point(match_key(text))
 
 
+def is_plus(text: str) -> bool:
+    """Whether this is a result such as `++` or `1+`, beside which a dash means negative."""
+    return text.startswith("+") or (len(text) == 2 and text.endswith("+"))
+
+
 def to_text(value: Any) -> str:
     """A Python value as a user would have typed it."""
     if isinstance(value, str):

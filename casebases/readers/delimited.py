@@ -53,11 +53,13 @@ def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
     widths: list[int] = []
     with suppress(csv.Error):
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        widths.extend(len(row) for row in reader if row)
-    width, count = max(
-        Counter(width for width in widths if width > 1).items(), key=lambda x: x[1], default=(0, 0)
-    )
-    return (count, widths[0] == width) if 3 * count > len(widths) else (0, 0)
+        widths.extend(map(len, reader))
+    filled = [width for width in widths if width]
+    counts = Counter(width for width in filled if width > 1)
+    width, count = max(counts.items(), key=lambda pair: pair[1], default=(0, 0))
+    # A few rows under a long title stand apart from it.
+    is_apart = count > 1 and widths[widths.index(width) - 1 :][: count + 1] == [0] + [width] * count
+    return (count, filled[0] == width) if is_apart or 3 * count > len(filled) else (0, 0)
 
 
 def _rows(lines: Iterable[str], delimiter: str, source: str) -> Iterator[Row]:

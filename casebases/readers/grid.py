@@ -112,7 +112,10 @@ def _fitted(
 
 
 def _misfit(source: str, number: int, count: int, width: int) -> CaseBaseError:
-    return CaseBaseError(f"{source}, row {number}: it has {count} values and the header {width}.")
+    hint = " If the header is below a title, give its row with --header-row." if width == 1 else ""
+    return CaseBaseError(
+        f"{source}, row {number}: it has {count} values and the header {width}.{hint}"
+    )
 
 
 def _without_footer(raw: RawTable, short: dict[int, int]) -> RawTable:

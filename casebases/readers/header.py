@@ -20,13 +20,17 @@ def filled(cells: Sequence[str]) -> list[str]:
 def find_header(head: list[Row], source: str) -> int:
     """The header's place among the first rows, below any title or notes."""
     counts = [len(filled(cells)) for _, cells in head]
-    width = Counter(len(cells) for _, cells in head[::-1]).most_common(1)[0][0]
+    widths = Counter(len(cells) for _, cells in head[::-1])
+    width = max(widths, key=lambda n: (n > 1 and widths[n] > 1, widths[n]))
     most = max(n for n, (_, cells) in zip(counts, head, strict=True) if len(cells) == width)
 
     def is_title(place: int) -> bool:
         cells, count = head[place][1], counts[place]
+        if width == 1:
+            return _is_title_of_one_column(head, place)
         if count >= most:
-            return len(cells) != width and cells[0].startswith("#")
+            is_apart = head[place + 1][0] > head[place][0] + 1
+            return len(cells) != width and (is_apart or cells[0][:1] == "#" or ": " in cells[0])
         if count == most - 1 and not cells[0].strip() and len(cells) == width:
             return False  # R and pandas leave the column of row names unnamed.
         is_short = count <= 2 or 2 * count <= most or len(cells) < width
@@ -48,6 +52,13 @@ def find_header(head: list[Row], source: str) -> int:
             "row as one with --header-row."
         )
     return place
+
+
+def _is_title_of_one_column(head: list[Row], place: int) -> bool:
+    """A phrase, then a name, then nothing but numbers."""
+    words = [n for n, (_, cells) in enumerate(head) if split_quantity(cells[0]) is None]
+    is_headed = words == list(range(len(words))) and len(words) < len(head)
+    return is_headed and place + 1 < len(words) and " " in head[0][1][0].strip()
 
 
 def stated_units(cells: list[str]) -> list[str] | None:

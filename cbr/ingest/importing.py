@@ -160,7 +160,10 @@ def _restore(store: Store, archive: Path) -> ImportReport:
 def _read(sources: Sequence[Any], options: ReadOptions) -> list[tuple[Path, RawTable]]:
     paths = [source for source in sources if isinstance(source, str | Path)]
     tables = read_tables(paths, options) if paths else []
-    return tables + [(Path(), as_raw(s)) for s in sources if not isinstance(s, str | Path)]
+    tables += [(Path(), as_raw(s)) for s in sources if not isinstance(s, str | Path)]
+    if not all(len(raw) for _, raw in tables):
+        raise CaseBaseError("The table holds no cases.")
+    return tables
 
 
 def _import(

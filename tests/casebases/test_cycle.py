@@ -126,10 +126,11 @@ def test_a_photo_goes_with_the_last_case_that_has_it(make_base, tmp_path):
 
 
 def test_a_column_that_was_empty_gets_its_kind_later(again, tmp_path):
-    again("id,crp\n1,\n2,\n", id="id")
-    again("id,crp\n3,4.5\n4,12\n")
+    again("id,crp,stay,smoker\n1,,,no\n2,,,no\n", id="id", outcome="stay")
+    again("id,crp,stay,smoker\n3,4.5,1.5,N\n4,12,7,Y\n")
     with cbr.CaseBase.open(tmp_path / "base.cbr") as cases:
-        assert cases.schema["crp"].kind == "number"
+        assert cases.schema["crp"].kind == cases.schema.outcome().kind == "number"
+        assert cases.table["smoker"].levels == ["no", "yes"]
 
 
 def test_a_stated_role_replaces_a_guess(again, tmp_path):

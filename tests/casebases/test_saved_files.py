@@ -146,6 +146,19 @@ def test_a_spreadsheets_day_numbers_are_dates(table_of, values):
     assert values(table_of("visit_date\n43915\n2020-04-03\n"), "visit_date")[0] == "2020-03-25"
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Ward audit\nage\n71\n",
+        "A\nB\nC\nD\nE\n\nage;sex\n71;F\n",
+        "Report: ward 3, 2024, draft\nage,sex\n71,F\n",
+        "Patient,,Lab\nage,sex,crp\n71,F,5\n",
+    ],
+)
+def test_a_title_over_a_single_row(content, table_of, values):
+    assert values(table_of(content), "age") == ["71"]
+
+
 def test_a_dash_beside_a_plus_is_a_result(table_of, values):
     assert values(table_of("dip,y\n+,a\n-,a\n++,b\n"), "dip") == ["+", "-", "++"]
 

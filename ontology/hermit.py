@@ -95,10 +95,12 @@ def _run(graph: Graph) -> str:
 
 
 def _term(node: Node) -> str:
+    """Escaped, so that no text from the file can become a statement of its own."""
     if isinstance(node, Literal):
-        tag = node.tag if node.tag[:1] in ("", "@") else f"^^{_term(node.tag)}"
+        is_language = node.tag[:1] in ("", "@")
+        tag = re.sub(r"[^@a-zA-Z-]", "", node.tag) if is_language else f"^^{_term(node.tag)}"
         return RdfLiteral(node.text.replace("\n", " ")).n3() + tag
-    if node.startswith("_:"):
+    if re.fullmatch(r"_:\d+", node):
         return f"_:b{node[2:]}"
     return f"<{_UNFIT.sub(lambda found: f'%{ord(found[0]):02X}', node)}>"
 

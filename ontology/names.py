@@ -7,7 +7,7 @@ from collections.abc import Sequence
 #: How a name may belong to a concept, the surest first.
 WAYS = ("id", "other id", "replaced id", "label", "synonym", "cross-reference", "related synonym")
 _OBO_ID = re.compile(
-    r"(?:https?://purl\.obolibrary\.org/obo/)?([A-Za-z][A-Za-z0-9]*)_(\w*\d[\w.]*)"
+    r"(?:https?://purl\.obolibrary\.org/obo/)?([A-Za-z][A-Za-z0-9]*)_(?=\w*\d)([\w.]+)"
 )
 _RELEASE = re.compile(r"(?:_us)?(?:_\d{4}_\d\d_\d\d)?:")
 

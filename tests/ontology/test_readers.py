@@ -230,6 +230,13 @@ def test_no_import_is_fetched_and_no_code_runs(load, write, monkeypatch, server,
     assert "named_by_the_file" not in sys.modules
 
 
+def test_no_document_type_is_fetched(load, server):
+    address, asked = server
+    text = rdf_xml('<owl:Class rdf:about="urn:test#A"/>')
+    text = text.replace("?>", f'?><!DOCTYPE rdf:RDF SYSTEM "{address}/a.dtd">')
+    assert (load("a.owl", text).ids, asked) == (["A"], [])
+
+
 def test_an_import_beside_the_file_is_read_once(load, write, server):
     address, asked = server
     write("other.obo", f"import: {address}/a.ttl\n[Term]\nid: B:1\n")

@@ -25,6 +25,8 @@ def analyse_series(series: Series, preset: str | None = None, alpha: float = ALP
         raise SignalError(f"alpha must be above 0 and at most 0.2, not {alpha:g}.")
     chosen = choose_preset(series.conditions, preset)
     usable, notes = _usable(series, chosen)
+    if series.waveforms[0].level_db is None:
+        notes.append("The level is not stated, so there is no threshold. Give it with --level.")
     grid = Grid.covering(list(usable.waveforms), chosen.step_ms)
     averages = [pool(waveforms, grid, chosen) for waveforms in usable.by_level().values()]
     window_ms = response_window(averages, grid, chosen)

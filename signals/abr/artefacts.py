@@ -34,4 +34,6 @@ def background_levels(traces: Floats, levels_db: Floats) -> int:
     correlations, sizes = _likeness(traces[::-1])
     count = int(np.cumprod((correlations > 0.8) & (np.abs(np.log(sizes)) < 0.3)).sum())
     is_wide = levels_db[-count] - levels_db[-1] >= _LEAST_SPAN_DB
-    return count if count >= 3 and is_wide and levels_db[-1] <= _QUIET_DB else 0
+    # A response that has stopped growing still comes sooner at a louder level.
+    lag = np.correlate(traces[-1], traces[-count], "full").argmax() - (traces.shape[1] - 1)
+    return count if count >= 3 and is_wide and lag <= 1 and levels_db[-1] <= _QUIET_DB else 0

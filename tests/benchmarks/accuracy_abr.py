@@ -8,8 +8,10 @@ import numpy as np
 
 from cbr.abr.analysis import analyse_series
 from cbr.abr.files import analyse_abr
+from cbr.abr.readers import read_series
 from signals.abr.presets import HUMAN, RODENT, WAVES
 from signals.abr.simulate import Ear, simulate_series
+from signals.abr.waveform import Series
 from tests.benchmarks.harness import DATA
 
 MOUSE = {"rate_hz": 1e6 / 40.96, "unit": "0.01 uV"}
@@ -31,6 +33,23 @@ def human(data):
         readers = float(row["wang_median_threshold_db"])
         thresholds[row["subject"]] = analysis.threshold.level_db, readers
     return wrong, inconclusive, thresholds
+
+
+def single_recordings(data):
+    """Contradictions, inconclusive calls and all calls, given one recording at each level."""
+    raters = {
+        (r["subject"], float(r["level_db"])): r["present"] == "1"
+        for r in labels(data / "human-smartep")
+    }
+    calls = []
+    for person in sorted({person for person, _ in raters}):
+        levels = read_series(data / "human-smartep" / person)[0].by_level().values()
+        longest = [[w for w in level if w.sweep_count == 2000] for level in levels]
+        for turn in range(3):
+            analysis = analyse_series(Series(tuple(w[turn % len(w)] for w in longest)))
+            calls += [(x.present, raters[person, x.level_db]) for x in analysis.levels]
+    wrong = sum(ours == (not theirs) for ours, theirs in calls)
+    return wrong, sum(ours is None for ours, _ in calls), len(calls)
 
 
 def mouse(data):
@@ -65,6 +84,7 @@ def missing_waves(preset, series=100):
 
 if __name__ == "__main__":
     print("Human (contradictions, inconclusive, thresholds):", human(DATA / "abr"))
+    print("One recording a level:", single_recordings(DATA / "abr"))
     print("Mouse:", mouse(DATA / "abr").threshold_text)
     threshold, errors = epl(DATA / "abr")
     print("EPL threshold:", threshold)

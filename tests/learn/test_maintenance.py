@@ -10,8 +10,8 @@ from cbr.reasoner.curation import doubtful_cases
 @pytest.fixture
 def base(make_base):
     """Ill from 50 up; case 11 is mislabelled, and 101 to 103 repeat cases 1, 1 and 91."""
-    rows = [f"{x + 1},{x},{'yes' if x >= 50 or x == 10 else 'no'}" for x in range(100)]
-    rows += ["101,0,no", "102,0,", "103,90,no", "104,,no", "105,,no"]
+    rows = [f"{x + 1},{x}.5,{'yes' if x >= 50 or x == 10 else 'no'}" for x in range(100)]
+    rows += ["101,0.5,no", "102,0.5,", "103,90.5,no", "104,,no", "105,,no"]
     return make_base("\n".join(["id,x,ill", *rows]), id="id", outcome=["ill"])
 
 
@@ -30,7 +30,7 @@ def test_findings(base):
 
 
 def test_a_patients_own_visits_do_not_vouch_for_each_other(make_base):
-    rows = [f"p{x},{x},no" for x in range(20)] + [f"odd,{10 + v / 10},yes" for v in range(1, 7)]
+    rows = [f"p{x},{x}.05,no" for x in range(20)] + [f"odd,{10 + v / 10},yes" for v in range(1, 7)]
     base = make_base("\n".join(["who,x,ill", *rows]), patient="who", outcome=["ill"])
     with cbr.Reasoner.open(base) as reasoner:
         listed = {case.id for case in doubtful_cases(reasoner).contradicted}
@@ -38,7 +38,7 @@ def test_a_patients_own_visits_do_not_vouch_for_each_other(make_base):
 
 
 def test_a_number_far_from_its_neighbours(make_base):
-    rows = [f"{x},{300 if x == 30 else x + 0.5}" for x in range(60)]
+    rows = [f"{x}.5,{300 if x == 30 else x + 0.5}" for x in range(60)]
     with cbr.Reasoner.open(make_base("\n".join(["x,days", *rows]), outcome=["days"])) as reasoner:
         assert [case.id for case in doubtful_cases(reasoner).contradicted] == ["31"]
 

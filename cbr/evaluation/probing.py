@@ -32,7 +32,8 @@ def response_grid(table: Table, name: str) -> Column:
         low, high = np.nanquantile(column.data, [0.02, 0.98])
         low, high = (low, high) if low < high else (values[0], values[-1])
         steps = np.linspace(low, high, _GRID_POINTS)
-        values = np.unique(steps.round() if (values % 1 == 0).all() else steps)
+        digits = 1 - math.floor(math.log10(steps[1] - steps[0]))
+        values = np.unique(steps.round(digits if (values % 1).any() else 0))
     return Column(values)
 
 

@@ -1,4 +1,4 @@
-"""C4.5's arithmetic: the best test at a node, and a leaf's pessimistic errors."""
+"""C4.5's arithmetic: the best test at a node, the cases' ways down, and pessimistic errors."""
 
 import math
 from typing import Any
@@ -126,3 +126,46 @@ def estimated_errors(counts: Any, confidence: float, z: float) -> Any:
                 limit = flawless + wrong * (limit - flawless)
             errors[leaf] = limit
     return errors
+
+
+@kernel
+def branch_of(values: Any, threshold: float, rows: Any) -> Any:
+    """Each case's branch, or -1 for an unknown value. A category has NaN for its threshold."""
+    branches = np.empty(len(rows), np.int64)
+    for case in range(len(rows)):
+        value = values[rows[case]]
+        if math.isnan(value):
+            branches[case] = -1
+        else:
+            branches[case] = int(value) if math.isnan(threshold) else int(value > threshold)
+    return branches
+
+
+@kernel
+def divide(branches: Any, rows: Any, weights: Any, labels: Any, counts: Any) -> Any:
+    """Fill `counts` with each branch's class weights, and give its share of the known weight."""
+    shares, unknown, known = np.zeros(len(counts)), np.zeros(counts.shape[1]), 0.0
+    for case in range(len(rows)):
+        if branches[case] < 0:
+            unknown[labels[rows[case]]] += weights[case]
+        else:
+            counts[branches[case], labels[rows[case]]] += weights[case]
+            shares[branches[case]] += weights[case]
+            known += weights[case]
+    for branch in range(len(counts)):
+        shares[branch] = shares[branch] / known if known > 0 else 1 / len(counts)
+        for label in range(len(unknown)):
+            counts[branch, label] += shares[branch] * unknown[label]
+    return shares
+
+
+@kernel
+def descend(branches: Any, rows: Any, weights: Any, branch: int, share: float) -> Any:
+    """The rows that go down a branch, and their weights; those of unknown value go in part."""
+    going, parts, size = np.empty(len(rows), np.int64), np.empty(len(rows)), 0
+    for case in range(len(rows)):
+        if branches[case] == branch or (branches[case] < 0 and share > 0):
+            going[size] = rows[case]
+            parts[size] = weights[case] * (share if branches[case] < 0 else 1.0)
+            size += 1
+    return going[:size], parts[:size]

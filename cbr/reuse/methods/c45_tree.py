@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cbr.reuse.methods.c45_split import TINY, estimated_errors, score_categories, score_numbers
+from cbr.reuse.methods.c45_split import (
+    TINY,
+    branch_of,
+    descend,
+    divide,
+    estimated_errors,
+    score_categories,
+    score_numbers,
+)
 from cbr.reuse.methods.protocol import Floats
 
 #: A recursive step, run by `_run` so that no depth of tree can overflow Python's stack.
@@ -24,10 +32,7 @@ class Cases(NamedTuple):
     weights: Floats
 
     def down(self, branches: NDArray[Any], branch: int, share: float) -> "Cases":
-        unknown = branches < 0
-        going = (branches == branch) | unknown if share > 0 else branches == branch
-        weights = np.where(unknown, self.weights * share, self.weights)
-        return Cases(self.rows[going], weights[going])
+        return Cases(*descend(branches, *self, branch, share))
 
 
 @dataclass
@@ -41,12 +46,6 @@ class Node:
     counts: Floats = field(default_factory=lambda: np.empty((0, 0)))
     children: dict[int, "Node"] = field(default_factory=dict)
     errors: float = 0.0
-
-    def branches(self, columns: Floats, rows: NDArray[Any]) -> NDArray[np.int64]:
-        """Each case's branch, or -1 for an unknown value."""
-        values = columns[self.column, rows]
-        known = values if self.threshold != self.threshold else values > self.threshold
-        return np.where(np.isnan(values), -1, known).astype(np.int64)
 
     def walk(self) -> Iterator["Node"]:
         waiting = [self]
@@ -139,12 +138,9 @@ class Grower:
 
     def _divide(self, node: Node, cases: Cases) -> tuple[NDArray[np.int64], Floats, Floats]:
         """Each case's branch, each branch's share of the known weight, and its class weights."""
-        branches, size = node.branches(self.columns, cases.rows), self.sizes[node.column] or 2
-        cells = (branches + 1) * self.classes + self.labels[cases.rows]
-        counts = np.bincount(cells, cases.weights, (size + 1) * self.classes).reshape(size + 1, -1)
-        known = counts[1:].sum(axis=1)
-        shares = known / total if (total := known.sum()) > 0 else np.full(size, 1 / size)
-        return branches, shares, counts[1:] + shares[:, None] * counts[0]
+        branches = branch_of(self.columns[node.column], node.threshold, cases.rows)
+        counts = np.zeros((self.sizes[node.column] or 2, self.classes))
+        return branches, divide(branches, *cases, self.labels, counts), counts
 
     def _grow(self, cases: Cases) -> Step:
         """The pruned subtree, and the training errors that it made before pruning."""
@@ -188,7 +184,7 @@ class Grower:
             for branch, child in node.children.items():
                 waiting.append((child, cases.down(branches, branch, shares[branch])))
                 counts[branch] = 0
-            total += estimated_errors(counts, *self._limit).sum()
+            total += sum(estimated_errors(counts, *self._limit).tolist())
         return total
 
     def _refilled(self, node: Node, cases: Cases) -> Step:
@@ -209,7 +205,8 @@ def tree_probabilities(root: Node, columns: Floats) -> Floats:
     waiting = [(root, Cases(np.arange(size), np.ones(size)))]
     while waiting:
         node, cases = waiting.pop()
-        branches, totals = node.branches(columns, cases.rows), node.counts.sum(axis=1)
+        branches = branch_of(columns[node.column], node.threshold, cases.rows)
+        totals = node.counts.sum(axis=1)
         shares = totals / totals.sum()
         # A branch that no training case took answers as its parent would.
         leaves = np.where(totals[:, None] > 0, node.counts, node.counts.sum(axis=0))

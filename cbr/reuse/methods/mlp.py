@@ -15,7 +15,7 @@ from cbr.reuse.methods.protocol import Floats, Method, labels_of, patient_folds
 #: One patient in so many is held back to say when to stop.
 _HELD_BACK = 7
 #: With fewer patients, those held back would be too few to judge by.
-_FEWEST_PATIENTS = 100
+_FEWEST_PATIENTS = 50
 
 
 @dataclass

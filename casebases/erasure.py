@@ -14,7 +14,7 @@ from casebases.schema import Attribute
 from casebases.snapshot import load_table, read_raw, save_snapshot
 from casebases.store import Store
 from casebases.table import Table
-from casebases.values import code_key, members
+from casebases.values import code_key, members, read_number
 
 BEYOND_REACH = (
     "Source files, exports and backups are beyond the reach of this command: "
@@ -54,17 +54,18 @@ def find_patient(store: Store, patient: str, by: str | None = None) -> tuple[lis
         items = sorted({item for item, value in named if code_key(str(value)) in keys})
         notes = [table.schema[by].name] if by else [PATIENT, FORMER]
         if not (found.any() or items or any(is_remembered(store, n, patient) for n in notes)):
-            raise CaseBaseError(
-                f"No case has {name or 'the number'} {patient!r}. To look in another column, "
-                "name it with --by."
-            )
+            keyed = table.schema.with_role("patient", "id", "identifier", "ignored")
+            other = next((a.name for a in keyed if _having(table, a.name, key).any()), None)
+            hint = f"It is in {other}; to erase by that, add: --by {other}" if other else ""
+            raise CaseBaseError(f"No case has {name or 'the number'} {patient!r}. {hint}".strip())
         return table.rows[found].tolist(), items
 
 
 def _having(table: Table, name: str, key: str) -> np.ndarray:
     column = table[name]
     if column.is_numeric:
-        return np.array([table.text(name, p) == key for p in range(len(table))], np.bool_)
+        number = read_number(key) if table.schema[name].kind == "number" else None
+        return np.isin(column.data, [] if number is None else [number])
     return np.isin(
         column.data, [c for c, text in enumerate(column.levels) if code_key(text) == key]
     )
@@ -75,7 +76,7 @@ def _numbered(table: Table, key: str) -> np.ndarray:
     found: np.ndarray = table.rows == (int(key) if key.isdecimal() and len(key) < 18 else 0)
     for attribute in table.schema.with_role("ignored", "identifier"):
         column = table[attribute.name]
-        if not column.is_numeric and len(column.levels) == column.known.sum():
+        if len(np.unique(column.data[column.known])) == column.known.sum():
             other = _having(table, attribute.name, key)
             if other.any() and (other != found).any():
                 raise CaseBaseError(

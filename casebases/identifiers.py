@@ -41,6 +41,14 @@ _FULL_NAME = re.compile(
 _SAMPLE = 200
 
 
+def is_record_number(name: str) -> bool:
+    """Whether an identifier of this name is one that no two people share."""
+    return (
+        bool(re.search("mrn|record|nhs|chart|ssn|hosp", name.lower()))
+        and "name" not in name.lower()
+    )
+
+
 def identifies(name: str, counts: Counter[str]) -> bool:
     """Whether a column with this name and these known values identifies people."""
     sample = [text[:200] for text in islice(counts, _SAMPLE)]

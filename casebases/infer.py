@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from casebases.errors import CaseBaseError
-from casebases.identifiers import identifies
+from casebases.identifiers import identifies, is_record_number
 from casebases.infer_kinds import as_category, guess_kind, known_counts, stated_kind
 from casebases.names import name_words, named_like_code
 from casebases.raw import RawColumn, RawTable
@@ -27,7 +27,6 @@ _SHARED = re.compile(
     r"hosp|site|cent(re|er)|clinic|ward|unit|practice|provider|doctor|physician|surgeon|gp|drug"
     r"|diag|disease|procedure|concept|type|region|payer|item|device"
 )
-_RECORD_NUMBER = re.compile("mrn|record|nhs|chart|ssn|hosp")
 #: An integer outcome with more values than this is a quantity.
 _MOST_CLASSES = 10
 _LIKELY_ID = "likely an id, so not matched on"
@@ -119,8 +118,7 @@ def _guess_role(attribute: Attribute, counts: Counter[str], has_patient: bool) -
     # PT alone is a clotting time, and PAT a test.
     names_patient = _PATIENT.fullmatch(joined) and joined not in ("pt", "pat") and is_whole
     if is_private:
-        # Two people may share a name, but not a record number.
-        names_patient = bool(_RECORD_NUMBER.search(joined)) and "name" not in joined
+        names_patient = is_record_number(attribute.name)
     elif is_key and distinct < total and not _SHARED.search(joined):
         names_patient = names_patient or distinct > max(0.2 * total, 2 if joined == "id" else 50)
     if names_patient and distinct > 2 and not has_patient and (distinct < total or not is_private):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from casebases.identifiers import is_record_number
 from casebases.numbers import is_unit, unit_key
 from casebases.schema import Attribute
 from casebases.table import Column, Table
@@ -31,6 +32,14 @@ def review(table: Table) -> dict[str, list[str]]:
                 f"all but gives {name} away; if it is recorded later, mark it so"
                 for name, classes in outcomes.items()
                 if _gives_away(bins, classes)
+            ]
+    for attribute in (
+        () if table.schema.name_of("patient") else table.schema.with_role("identifier")
+    ):
+        known = table[attribute.name].data[table[attribute.name].known]
+        if is_record_number(attribute.name) and len(np.unique(known)) < len(known):
+            checks[attribute.name] = [
+                "repeats: keep each patient's records together with --patient"
             ]
     return checks
 

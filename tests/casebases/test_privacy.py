@@ -63,6 +63,8 @@ def test_erase_asks_first_and_refuses_a_stranger(base, run, monkeypatch):
 
 
 def test_a_patient_found_by_another_column_goes_whole(base):
+    with pytest.raises(cbr.CaseBaseError, match="add: --by visit"):
+        erase(base, 1)
     assert erase(base, 1, by="visit").cases == 2
 
 
@@ -72,11 +74,18 @@ def test_a_patient_whose_cases_were_deleted_can_still_be_erased(base, run):
     assert cbr.import_cases(base, [{"visit": 9, "MRN": "H90002"}]).files[0].removed == 1
 
 
-def test_a_row_number_is_not_mistaken_for_an_id(make_base, tmp_path):
-    base = make_base("id,age\n3,71\n1,64\n2,58\n")
-    with pytest.raises(cbr.CaseBaseError, match="--by id"):
+def test_a_record_number_that_starts_to_repeat_is_pointed_out(make_base, tmp_path):
+    base = make_base("MRN,age\nH9001,71\nH9002,64\n")
+    report = cbr.import_cases(base, [{"MRN": "H9001", "age": 72}])
+    assert "--patient" in report.columns[0].checks[0]
+
+
+@pytest.mark.parametrize("name", ["id", "row"])
+def test_a_row_number_is_not_mistaken_for_an_id(name, make_base, tmp_path):
+    base = make_base(f"{name},age\n3,71\n1,64\n2,58\n")
+    with pytest.raises(cbr.CaseBaseError, match=f"--by {name}"):
         erase(base, 3)
-    assert erase(base, 3, by="id").cases == 1
+    assert erase(base, 3, by=name).cases == 1
     with cbr.CaseBase.open(base) as cases:
         assert cases.table["age"].data.tolist() == [64, 58]
     assert cbr.import_cases(base, tmp_path / "base.csv").cases == 2

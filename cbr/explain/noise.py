@@ -18,13 +18,14 @@ _DENSITY_SAMPLE = 512
 _NORMAL = NormalDist()
 
 
-def noise_draws(count: int, width: int, seed: int = 0) -> Floats:
-    """Standard normal draws, each column holding the same evenly spread values."""
-    random = np.random.default_rng(seed)
-    half = np.array([_NORMAL.inv_cdf((place + 0.5) / count) for place in range(count // 2)])
-    # Each draw comes with its opposite, which cancels much of the sampling error.
-    draws = [random.permutation(half * random.choice([-1, 1], len(half))) for _ in range(width)]
-    return np.vstack([np.column_stack(draws), -np.column_stack(draws)])
+def noise_draws(count: int, width: int) -> Floats:
+    """Standard normal draws. Each column holds the same evenly spread values, and the first few
+    are paired by irrational strides, which fill the space more evenly than chance does."""
+    values = np.array([_NORMAL.inv_cdf((place + 0.5) / count) for place in range(count)])
+    keys = np.random.default_rng(0).random((count, width))
+    strides = np.array([1 / count, (5**0.5 - 1) / 2, 2**0.5, 3**0.5])[:width]
+    keys[:, : len(strides)] = np.outer(np.arange(count) + 0.5, strides) % 1
+    return np.asarray(values[keys.argsort(axis=0).argsort(axis=0)])
 
 
 def robustness(unchanged: Any, density: Floats | None = None) -> float:

@@ -46,6 +46,7 @@ class NumberProfile:
         self.attribute, column = asker.cases.schema[name], asker.cases[name]
         self.value, known = float(asker.patient[name].data[0]), np.sort(column.data[column.known])
         self.noise = (self.attribute.noise or 0.0) if self.attribute.kind == "number" else 0.0
+        self.precision = 0.02 if asker.thrifty else 0.005
         self.step = _step(known, self.attribute.kind)
         low, high = known[0], known[-1]
         if (high - low) / self.step < points:
@@ -115,7 +116,7 @@ class NumberProfile:
                 # The number of readings needed goes by the square of the distance.
                 distance = abs(changed - self.value)
                 matters = distance < 4 * self.noise
-                precise = abs(changed - kept) < max(distance, self.noise / 10) / 200
+                precise = abs(changed - kept) < max(distance, self.noise / 2.5) * self.precision
                 beyond = self.snap(np.array([changed + side * self.step * 0.499]))
                 whole = np.r_[between[: 3 * (matters and not precise)], self.valid(beyond)]
             probes.append(whole)

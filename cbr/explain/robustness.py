@@ -13,7 +13,8 @@ from cbr.explain.profiles import NumberProfile
 from cbr.explain.variants import Asker
 
 _DRAWS = 400
-_THRIFTY_DRAWS, _THRIFTY_STEP = 200, 12
+_THRIFTY_DRAWS, _THRIFTY_STEP = 120, 10
+_CLEAR_LEAD = 0.05
 
 
 def _perturbed(asker: Asker, noisy: list[NumberProfile], readings: list[int]) -> Table:
@@ -30,14 +31,15 @@ def _unchanged(asker: Asker, noisy: list[NumberProfile], variants: Table) -> NDA
     if not asker.thrifty:
         return np.asarray(asker.ask(variants).outcomes == asker.outcome)
     # The profiles say which draws are likeliest to change the answer. Ask those first, until a
-    # whole batch leaves it alone.
+    # whole batch leaves it clearly ahead.
     support = sum(
         np.interp(variants[p.attribute.name].data, p.values, p.replies.leads) for p in noisy
     )
     order, unchanged = np.argsort(support, kind="stable"), np.ones(len(variants), np.bool_)
     for some in np.split(order, range(_THRIFTY_STEP, len(order), _THRIFTY_STEP)):
-        unchanged[some] = asker.ask(variants.take(some)).outcomes == asker.outcome
-        if unchanged[some].all():
+        replies = asker.ask(variants.take(some))
+        unchanged[some] = replies.outcomes == asker.outcome
+        if replies.leads.min() > _CLEAR_LEAD:
             break
     return unchanged
 
@@ -45,9 +47,7 @@ def _unchanged(asker: Asker, noisy: list[NumberProfile], variants: Table) -> NDA
 def noise_spread(asker: Asker, noisy: list[NumberProfile]) -> float:
     """The root mean square move of a predicted number."""
     variants = _perturbed(asker, noisy, [1] * len(noisy))
-    moves = (
-        asker.ask(variants.take(slice(None, None, 2 if asker.thrifty else 1))).scores - asker.score
-    )
+    moves = asker.ask(variants).scores - asker.score
     return math.sqrt(np.nansum(moves**2) / max(np.isfinite(moves).sum(), 1))
 
 

@@ -81,7 +81,9 @@ def make_calls(
             if any(c.present is False for c in calls):
                 call = Call(False, "a louder level has no response", firm=False)
         else:
-            call = Call(False, "nothing stands out in a quiet recording", firm=margin < -0.75)
+            # A response at its very threshold shows only in a recording that is quieter still.
+            is_firm = margin < -0.75 and noises[level].rms <= preset.quiet_uv / 2
+            call = Call(False, "nothing stands out in a quiet recording", is_firm)
         calls.append(call)
     for level in reversed(range(cut)):
         found = evidence[level]

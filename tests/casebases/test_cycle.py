@@ -200,6 +200,18 @@ def test_retain_revise_and_info(base, run):
     assert [change["action"] for change in info["audit"]] == ["import", "retain", "revise"]
 
 
+def test_retain_takes_as_many_steps_in_a_large_base_as_in_a_small_one(make_base):
+    def steps(size):
+        text = "id,age\n" + "".join(f"{n},{n % 90}\n" for n in range(size))
+        taken = []
+        with cbr.CaseBase.open(make_base(text, f"base{size}", id="id")) as cases:
+            cases.store.db.set_progress_handler(lambda: taken.append(1), 1)
+            cases.retain({"age": 5})
+        return len(taken)
+
+    assert steps(5000) == steps(50) > 0
+
+
 def test_the_import_command(run, tmp_path):
     (tmp_path / "a.csv").write_text("n,stage,a,b,y\n1,1,2,3,x\n2,3,5,6,y\n")
     words = ["import", tmp_path / "b.cbr", tmp_path / "a.csv", "--id", "n", "--later", "a..y"]

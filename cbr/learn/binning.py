@@ -10,7 +10,8 @@ from cbr.retrieve.index import Index
 from cbr.retrieve.scan import Floats
 from cbr.reuse.terms import Term, numbers_of, words_of
 
-_MOST_CUTS = 192
+#: A number with up to twice so many values keeps them all apart, as a test's cut-off needs.
+_CUTS = 192
 _MOST_LEVELS = 2000
 #: A value that fewer cases have teaches nothing, and should not be copied into a model.
 _FEWEST_CASES = 3
@@ -43,10 +44,10 @@ def choose_terms(
 def _cut(values: Floats) -> tuple[Floats, Floats]:
     distinct = np.unique(values)
     cuts = distinct[:-1] + np.diff(distinct) / 2
-    if len(cuts) > _MOST_CUTS:
+    if len(cuts) > 2 * _CUTS:
         # Equal widths as well as equal counts, so that a long tail is not one bin.
-        marks = np.quantile(values, np.linspace(0, 1, _MOST_CUTS))
-        marks = np.append(marks, np.linspace(distinct[0], distinct[-1], _MOST_CUTS // 4))
+        marks = np.quantile(values, np.linspace(0, 1, _CUTS))
+        marks = np.append(marks, np.linspace(distinct[0], distinct[-1], _CUTS // 4))
         after = np.searchsorted(distinct, marks, "right") - 1
         cuts = cuts[np.unique(np.clip(after, 0, len(cuts) - 1))]
     bins, size = np.searchsorted(cuts, values), len(cuts) + 1

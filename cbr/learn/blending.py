@@ -45,7 +45,7 @@ def fit_blend(base: Floats, parts: Floats, targets: Targets, adapted: bool) -> F
         return value, gradient @ change
 
     bounds = [(_LEAST_VOTE, None), (0, None), (0, None)] + [(None, None)] * targets.outputs
-    return change @ descend(changed, usual, 50, bounds)
+    return change @ descend(changed, usual, 40 if targets.outputs < 100 else 6, bounds)
 
 
 def area_under_curve(scores: Floats, events: NDArray[np.bool_]) -> float | None:

@@ -32,6 +32,8 @@ from cbr.similarity.scales import fit_scales
 
 #: In a larger table, the blend and the score rest on a sample of this many held-out cases.
 _MOST_HELD_OUT = 8000
+#: With many classes the sample is smaller: this bounds cases x classes.
+_MOST_SCORES = 200_000
 
 
 class _Blended(NamedTuple):
@@ -133,7 +135,8 @@ def fit_model(
 
 def _fit_blends(study: Study, rates: list[Floats], adaptation: Adaptation) -> _Blended:
     table, targets, index = study.table, study.targets, study.index
-    sample = np.random.default_rng(study.seed).permutation(len(table))[:_MOST_HELD_OUT]
+    most = np.clip(_MOST_SCORES // targets.outputs, 1000, _MOST_HELD_OUT)
+    sample = np.random.default_rng(study.seed).permutation(len(table))[:most]
     sample = sample[np.argsort(study.fold_of[sample], kind="stable")]
     fold_of, starts = study.fold_of[sample], term_starts(adaptation.terms)
     voting = SoftVote(index, study.names, targets.values, targets.classes)

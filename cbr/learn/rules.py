@@ -13,7 +13,7 @@ from cbr.reuse.terms import Bins, Term
 
 #: Questions are chosen on no more cases than this.
 _MOST_CASES = 100_000
-_MOST_BINS = 256
+_MOST_BINS = 400
 
 
 class Booster:

@@ -52,9 +52,17 @@ class Study:
 
     @cached_property
     def spread(self) -> list[float]:
-        """A number's mean, standard deviation, least and greatest value."""
-        measures = () if self.classes else (np.mean, np.std, np.min, np.max)
-        return [float(measure(self.outcomes.values)) for measure in measures]
+        """A number's mean, standard deviation, least and greatest value.
+
+        A lone wild value, such as a slip of the keyboard, is drawn in, or it would rule the fit.
+        """
+        if self.classes:
+            return []
+        values = np.sort(self.outcomes.values)
+        low, high = values[1 + len(values) // 500], values[-2 - len(values) // 500]
+        if high > low and len(values) >= 30:
+            values = values.clip(low - (high - low), high + (high - low))
+        return [float(measure(values)) for measure in (np.mean, np.std, np.min, np.max)]
 
     @cached_property
     def targets(self) -> Targets:
@@ -62,4 +70,4 @@ class Study:
         if self.classes:
             codes = np.unique(values, return_inverse=True)[1]
             return Targets(codes.astype(np.float64), len(self.classes))
-        return Targets((values - self.spread[0]) / self.spread[1], 0)
+        return Targets((values.clip(*self.spread[2:]) - self.spread[0]) / self.spread[1], 0)

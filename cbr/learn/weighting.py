@@ -16,6 +16,7 @@ from cbr.retrieve.scan import Floats
 
 #: ReliefF seeds the population from about so many cases.
 _RANKED = 2000
+_MOST_RANKED_CLASSES = 30
 
 
 def fit_weights(
@@ -63,7 +64,7 @@ def _search(
     if settings.weights == "gradient" or not (watch or errors or fitness.limits.stated):
         return seeds[0]
     seeds.append(fitness.scaled(np.exp(fitness.favour)))
-    for method in ("relieff", "infogain"):
+    for method in ("relieff", "infogain") if len(study.classes) <= _MOST_RANKED_CLASSES else ():
         scores = _scores(study, method, cases[:: len(cases) // _RANKED + 1])
         seeds.append(fitness.scaled(scores + scores.mean()))
     return evolve(

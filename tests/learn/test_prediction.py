@@ -119,3 +119,9 @@ def test_a_number_comes_with_an_interval_for_the_patients_own(clinic):
     assert np.abs(model.predict(cases[700:]) - days[700:]).mean() < 0.9
     low, high = np.array([answer.interval for answer in model.explain(cases[700:])]).T
     assert 0.9 < ((low <= days[700:]) & (days[700:] <= high)).mean() < 0.99
+
+
+def test_one_wild_outcome_does_not_rule_the_fit():
+    cases = np.random.default_rng(0).normal(size=(400, 2))
+    model = CaseRegressor("gradient").fit(cases[:300], [*cases[:299, 0], 9999])
+    assert model.score(cases[300:], cases[300:, 0]) > 0.9

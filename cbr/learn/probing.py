@@ -1,5 +1,7 @@
 """A quick model that shows how well any subset of the columns predicts an event."""
 
+from collections.abc import Collection
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -53,14 +55,14 @@ class Probe:
         booster = self._fitted(names)
         return area_under_curve(booster.held_scores[0], booster.held_targets.values > 0) or 0.5
 
-    def strongest(self, names: list[str]) -> str:
-        """The column whose shuffling harms the model most."""
+    def strongest(self, names: list[str], spared: Collection[str] = ()) -> str:
+        """The column whose shuffling harms the model most, if it uses any but the `spared`."""
         booster = self._fitted(names)
         rules = Rules(*map(np.concatenate, zip(*booster.grown, strict=True)))
         owners, harm = self.owners[np.isin(self.owners, names)], {}
         shuffled = np.random.default_rng(0).permutation(booster.held_bins)
-        for name in np.unique(owners[rules.questions[:, :, 0]]).tolist():
+        for name in sorted(set(owners[rules.questions[:, :, 0]].ravel().tolist()) - set(spared)):
             bins = np.where(owners == name, shuffled, booster.held_bins)
             scores = self.targets.base_scores() + rule_scores(bins, rules)
             harm[name] = booster.held_targets.judge(scores)[0].sum()
-        return str(max(harm, key=harm.__getitem__))
+        return str(max(harm, key=harm.__getitem__, default=""))

@@ -70,4 +70,6 @@ class Study:
         if self.classes:
             codes = np.unique(values, return_inverse=True)[1]
             return Targets(codes.astype(np.float64), len(self.classes))
-        return Targets((values.clip(*self.spread[2:]) - self.spread[0]) / self.spread[1], 0)
+        return Targets(
+            (values.clip(self.spread[2], self.spread[3]) - self.spread[0]) / self.spread[1], 0
+        )

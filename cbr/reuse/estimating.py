@@ -46,7 +46,9 @@ class Estimator:
             codes = np.array([*(place.get(name, np.nan) for name in outcomes.classes), np.nan])
             values = codes[np.nan_to_num(values, nan=-1).astype(np.int64)]
         else:
-            values = (values.clip(*learned.spread[2:]) - learned.spread[0]) / learned.spread[1]
+            values = (
+                values.clip(learned.spread[2], learned.spread[3]) - learned.spread[0]
+            ) / learned.spread[1]
         #: The cases that count, but for those of a class that has appeared since learning.
         self.voters = ~np.isnan(values)
         self.vote = SoftVote(index, learned.names, values, len(learned.classes))

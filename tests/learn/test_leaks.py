@@ -45,4 +45,4 @@ def test_the_stroke_trial_leaks_even_without_its_plainest_columns(shared_data):
     trial = pd.read_csv(path, encoding="latin1", low_memory=False, nrows=6000)
     plainest = "DIED FDEAD DDEAD DDEADD DDEADC FDEADD FDEADC OCCODE TD FLASTD ID14"
     found = leaks(trial.drop(columns=plainest.split()), trial["ID14"])
-    assert len(found) > 5 and found.isdisjoint(trial.columns[:27])
+    assert {"DALIVE", "DEAD1", "ONDRUG"} < found and found.isdisjoint(trial.columns[:27])

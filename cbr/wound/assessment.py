@@ -1,5 +1,6 @@
 """One photo's tissue map and size."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -13,8 +14,8 @@ from cbr.wound.model import TissueModel, given_labels
 from cbr.wound.photos import Details, WoundPhoto
 from cbr.wound.size import Size, measure, polygon_region
 from cbr.wound.tissues import BACKGROUND, UNKNOWN, UNLABELLED, Tissues
-from cbr.wound.unknown import unknown_cells
-from cbr.wound.voting import Votes, refined, vote
+from cbr.wound.unknown import dark_beside, unknown_cells
+from cbr.wound.voting import Votes, fine_colours, refined, vote
 from signals.grid import Array, cell_means
 
 #: With more of the wound unknown than this, its area is not to be relied on.
@@ -56,6 +57,8 @@ class Assessment:
     shares: dict[str, float]
     #: The unknown share of the open wound.
     unknown: float
+    #: The area, in the size's unit, that is near the wound and black but not counted in it.
+    dark_area: float
     #: The mean vote for the label given, over all that is not background.
     confidence: float
     notes: list[str]
@@ -146,18 +149,30 @@ def _without_specks(labels: Pixels, support: Array) -> Pixels:
     return np.where(is_speck[patches], np.uint8(BACKGROUND), labels)
 
 
-def assess_photo(record: WoundPhoto, model: TissueModel, tissues: Tissues) -> Assessment:
+def _without_holes(labels: Pixels, shares: Array, options: Pixels, is_open: Array) -> Pixels:
+    """What the open wound encloses is wound too, unless the vote for skin is clear."""
+    region = np.isin(labels, options[is_open])
+    holes = ndimage.binary_fill_holes(region) & ~region
+    votes = shares[holes] * is_open
+    labels[holes] = np.where(votes.sum(axis=1) > 0.15, options[votes.argmax(axis=1)], labels[holes])
+    return labels
+
+
+def assess_photo(
+    record: WoundPhoto, model: TissueModel, tissues: Tissues, own: Sequence[int]
+) -> Assessment:
     frame, details = record.frame(model.side, model.extent), record.details
     pixels = frame.cut(record.photo.pixels)
     points, colours, _ = model.describe(model.embedding.features(pixels))
-    votes, within, inside = vote(model, points), None, None
+    votes, within, inside = vote(model, points, own), None, None
     if record.guide:
         left, top, right, bottom = record.guide
         corners = details.outline or [(left, top), (right, top), (right, bottom), (left, bottom)]
         within = polygon_region(corners, frame)
         inside = cell_means(within, CELL) > 0.25
+    lab = fine_colours(pixels)
     unknown = unknown_cells(model.cells, tissues, votes.shares.argmax(axis=2), colours, inside)
-    shares = refined(np.dstack([votes.shares * ~unknown[..., None], unknown]), colours, pixels)
+    shares = refined(np.dstack([votes.shares * ~unknown[..., None], unknown]), colours, lab)
     options = np.array([*range(model.classes), UNKNOWN], np.uint8)
     is_open = tissues.is_open(options)
     if within is not None:
@@ -165,6 +180,7 @@ def assess_photo(record: WoundPhoto, model: TissueModel, tissues: Tissues) -> As
     labels, support = options[shares.argmax(axis=2)], np.maximum.reduce(np.moveaxis(shares, 2, 0))
     if not details.outline:
         labels = _without_specks(labels, 1 - shares[..., BACKGROUND])
+        labels = _without_holes(labels, shares, options, is_open)
     given = given_labels(record, frame)
     if within is not None:
         given[~within & tissues.is_open(given)] = BACKGROUND
@@ -185,6 +201,7 @@ def assess_photo(record: WoundPhoto, model: TissueModel, tissues: Tissues) -> As
     )
     size = replace(size, area_error=float(np.linalg.norm(errors))).scaled(details.pixels_per_cm)
     counts, total = np.bincount(labels.ravel(), minlength=256), max(int(found.sum()), 1)
+    pixel_area = float(np.prod(frame.step)) / (details.pixels_per_cm or 1) ** 2
     assessment = Assessment(
         record,
         tissues,
@@ -194,6 +211,7 @@ def assess_photo(record: WoundPhoto, model: TissueModel, tissues: Tissues) -> As
         outline,
         {tissues.name(n): float(counts[n] / total) for n in [*model.learned, UNKNOWN]},
         float(counts[UNKNOWN] / max(region.sum(), 1)),
+        0 if details.outline or details.has_mask else dark_beside(region, lab) * pixel_area,
         float(
             support[found & (labels != UNKNOWN)].sum() / total if found.any() else support.mean()
         ),

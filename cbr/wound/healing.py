@@ -23,6 +23,9 @@ class Visit:
     unknown: float
     #: A clinician's mask stands behind the size.
     confirmed: bool = False
+    #: The black area beside the wound, and whether that has grown as the wound seemed to shrink.
+    dark_area: float = 0
+    darkened: bool = False
     #: Against the last comparable visit: "smaller", "larger" or "no clear change"; else empty.
     change: str = ""
 
@@ -37,6 +40,7 @@ class Visit:
             assessment.shares,
             assessment.unknown,
             details.has_mask,
+            assessment.dark_area,
         )
 
     @property
@@ -46,6 +50,8 @@ class Visit:
             return "no scale"
         if self.unknown > MOST_UNKNOWN:
             return f"{self.unknown:.0%} of the wound is unknown tissue"
+        if self.darkened:
+            return "black has appeared beside the wound, and may be necrosis"
         # A wound that was missed must not read as one that has healed.
         return "" if self.size.area or self.confirmed else "no open wound was found"
 
@@ -80,6 +86,11 @@ def _change(before: Visit, after: Visit) -> str:
     if abs(difference) <= math.hypot(before.size.area_error, after.size.area_error):
         return NO_CHANGE
     return "larger" if difference > 0 else "smaller"
+
+
+def _has_darkened(before: Visit, after: Visit) -> bool:
+    lost = before.size.area - after.size.area
+    return _change(before, after) == "smaller" and after.dark_area - before.dark_area > lost / 4
 
 
 def _reduction(before: Visit, after: Visit) -> tuple[float, float]:
@@ -128,6 +139,7 @@ def judge(patient: str, wound: str, visits: Sequence[Visit], target: float = 50)
     listed: list[Visit] = []
     compared: list[Visit] = []
     for visit in sorted(visits, key=lambda visit: visit.date):
+        visit = replace(visit, darkened=any(_has_darkened(before, visit) for before in compared))
         if not visit.obstacle:
             visit = replace(visit, change=_change(compared[-1], visit) if compared else "")
             compared.append(visit)

@@ -77,16 +77,27 @@ def unknown_cells(
                 is_strange or np.median(colours[rim][:, 0]) > 1.5 * np.median(colours[patch][:, 0])
             ):
                 continue
-            is_beside = is_open[rim | patch].mean() > 0.15 or is_tissue[rim].mean() > 0.6
+            is_beside = is_open[rim | patch].sum() > 0.15 * rim.sum() or is_tissue[rim].mean() > 0.6
             is_large = patch.sum() >= max(0.3 * is_open.sum(), 4)
             is_boxed = inside is not None and inside[patch].mean() > 0.8
-            if is_beside or (is_large and (is_boxed or _is_skin(colours[rim]).mean() > 0.85)):
+            if is_beside or (is_large and (is_boxed or _is_skin(colours[rim]).mean() > 0.8)):
                 unknown |= patch & ~is_open
     return unknown
+
+
+def dark_beside(region: Array, lab: Array) -> float:
+    """How many working pixels near the wound, but not of it, are as dark as eschar.
+
+    In one photo they may be a shadow. If they grow as the wound shrinks, they may be the wound.
+    """
+    halved = region[::2, ::2]
+    reach = round(np.sqrt(halved.sum())) + 6
+    near = ndimage.maximum_filter(halved, 2 * reach + 1) & ~halved
+    return 4.0 * int((near & _is_dark(np.moveaxis(lab, 0, 2), _DARK[1])).sum())
 
 
 def _is_skin(colours: Array) -> Array:
     """Skin of every tone has a hue between magenta-red and yellow."""
     hue = np.degrees(np.arctan2(colours[:, 2], colours[:, 1]))
-    skin: Array = (hue > -25) & (hue < 90) & (np.hypot(colours[:, 1], colours[:, 2]) > 6)
+    skin: Array = (hue > -25) & (hue < 100) & (np.hypot(colours[:, 1], colours[:, 2]) > 6)
     return skin

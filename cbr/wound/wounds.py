@@ -114,8 +114,14 @@ class Wounds(WoundPhotos):
     ) -> Assessment:
         """A photo's tissues, size and `similar` past wounds. The photo is not stored."""
         record = self.record(photo, **details)
-        found = assess_photo(record, self.model(progress), self.tissues)
+        found = self._assessed(record, progress)
         return replace(found, similar=self._similar(found, similar)) if similar > 0 else found
+
+    def _assessed(self, record: WoundPhoto, progress: Progress = silent) -> Assessment:
+        details = record.details
+        own = self.photos(details.patient) if details.patient else [details] * bool(details.name)
+        numbers = [int(one.name[1:]) for one in own]
+        return assess_photo(record, self.model(progress), self.tissues, numbers)
 
     def _similar(self, found: Assessment, count: int) -> list[PastWound]:
         """Other patients' wounds, one photo of each."""
@@ -216,7 +222,7 @@ class Wounds(WoundPhotos):
         record, known = self.record(photo, **details), self.tissues
         layers = {"mask": read_labels(Path(mask), record.photo, known.read_legend(tissues))}
         if self.store.listing(MODEL):
-            found = assess_photo(replace(record, layers={}), self.model(), known)
+            found = self._assessed(replace(record, layers={}))
             answered = found.frame.spread(found.labels, layers["mask"].shape)
             layers["corrections"] = np.where(
                 answered == layers["mask"], UNLABELLED, layers["mask"]
@@ -226,7 +232,7 @@ class Wounds(WoundPhotos):
     def _packed(self, record: WoundPhoto) -> Packed:
         if "mask" in record.layers or not self.store.listing(MODEL):
             return self.pack(record)
-        found = assess_photo(replace(record, layers={}), self.model(), self.tissues)
+        found = self._assessed(replace(record, layers={}))
         return self.pack(record, found.labels, found.frame)
 
     def _keep(
@@ -262,11 +268,10 @@ class Wounds(WoundPhotos):
             raise CaseBaseError(
                 f"There is no dated photo of that wound. {suggest(wound or '', names)}"
             )
-        model, known, visits = self.model(progress), self.tissues, self._visits
+        self.model(progress)
+        visits = self._visits
         for done, details in enumerate(photos):
             progress("Assessing visits", done, len(photos))
             if details.name not in visits:
-                visits[details.name] = Visit.of(
-                    assess_photo(self.record(details.name), model, known)
-                )
+                visits[details.name] = Visit.of(self._assessed(self.record(details.name)))
         return judge(photos[0].patient, photos[0].wound, [visits[d.name] for d in photos], target)

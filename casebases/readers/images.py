@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from casebases.errors import CaseBaseError, require_extra
 from casebases.items import Item
@@ -103,7 +103,18 @@ def read_photo(path: str | Path) -> Photo:
             and image.format != "TIFF"
         ):
             size = size[::-1]
-        return Photo(_reduced(_as_rgb(ImageOps.exif_transpose(image))), size, taken)
+        pixels = _reduced(_as_rgb(ImageOps.exif_transpose(image)))
+        return Photo(_in_srgb(pixels, image.info.get("icc_profile")), size, taken)
+
+
+def _in_srgb(pixels: Pixels, profile: bytes | None) -> Pixels:
+    """Phones often write Display P3, whose reds would look dull if read as they stand."""
+    # A profile for grey or print, or a broken one, says nothing of these pixels.
+    with suppress(ImageCms.PyCMSError):
+        if profile:
+            image, srgb = Image.fromarray(pixels), ImageCms.createProfile("sRGB")
+            return np.array(ImageCms.profileToProfile(image, io.BytesIO(profile), srgb))
+    return pixels
 
 
 def read_mask(path: str | Path) -> tuple[NDArray[np.int32], dict[int, int]]:
@@ -151,8 +162,9 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise CaseBaseError(
             f"{path} is not an image that can be read. Use JPEG, PNG, TIFF, WebP, HEIC or DICOM."
         ) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, AttributeError) as error:
-        raise CaseBaseError(f"Cannot read {path}: {error}. Copy or export it again.") from error
+    except Exception as error:  # Each decoder has errors of its own for a damaged file.
+        cause = str(error).strip().rstrip(".")
+        raise CaseBaseError(f"Cannot read {path}: {cause}. Copy or export it again.") from error
 
 
 def _too_large(name: str) -> CaseBaseError:

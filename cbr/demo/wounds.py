@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from casebases.readers.images import Photo, Pixels
+from cbr.wound.frame import Frame
 from cbr.wound.photos import Details, WoundPhoto
 from cbr.wound.wounds import Wounds
 from signals.grid import Array, resampled
@@ -70,20 +71,20 @@ def simulate_wound(
 def add_demo_wounds(path: str | Path) -> None:
     """Add labelled photos to learn from, and three patients' courses."""
     with Wounds.open(path, create=True) as wounds:
-        tissues, records = wounds.tissues, []
+        tissues, packed = wounds.tissues, []
         tissues.read_legend(LEGEND)
+        whole = Frame.over((SIDE, SIDE), (0, 0, SIDE, SIDE), SIDE)
         for seed, (patient, wound, course) in enumerate(COURSES):
             for visit, state in enumerate(course):
                 scale = PIXELS_PER_CM + 2 * (visit % 3 - 1)
-                pixels, _ = simulate_wound(seed, *state, scale, visit)
-                day = date(2019, 3, 4) + timedelta(weeks=visit)
-                records.append(
-                    WoundPhoto(Photo.of(pixels), Details("", patient, wound, day, scale))
+                pixels, labels = simulate_wound(seed, *state, scale, visit)
+                details = Details(
+                    "", patient, wound, date(2019, 3, 4) + timedelta(7 * visit), scale
                 )
+                packed.append(wounds.pack(WoundPhoto(Photo.of(pixels), details), labels, whole))
         for seed in range(8):
             pixels, labels = simulate_wound(10 + seed, 1.5 + 0.7 * seed, 0.15 + 0.15 * (seed % 3))
-            records.append(
-                WoundPhoto(Photo.of(pixels), Details(file="simulated"), {"mask": labels})
-            )
-        wounds.save([wounds.pack(record) for record in records], tissues)
+            taught = WoundPhoto(Photo.of(pixels), Details(file="simulated"), {"mask": labels})
+            packed.append(wounds.pack(taught))
+        wounds.save(packed, tissues)
         wounds.model()

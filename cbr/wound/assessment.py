@@ -240,6 +240,9 @@ def _notes(assessment: Assessment, region: Array) -> list[str]:
         "The wound reaches the edge of what was assessed, so it may be larger.": (
             region[[0, -1]].any() or region[:, [0, -1]].any()
         ),
+        "The photo has no colour, by which tissues are mostly told apart.": (
+            not np.ptp(assessment.record.photo.pixels[::8, ::8], axis=2).any()
+        ),
         "The labels are those of the mask stored with this photo.": details.has_mask,
         "Some cells are as a clinician corrected them.": details.has_corrections,
     }

@@ -71,6 +71,7 @@ class Healing:
     #: None when it is too early to say, or the verdict is withheld.
     stalled: bool | None = None
     stalled_reason: str = ""
+    simulated: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         visits = [

@@ -79,8 +79,8 @@ class WoundPhoto:
         if details.get("outline") is not None:
             details["outline"] = _checked_outline(details["outline"], size)
         if (scale := details.get("pixels_per_cm")) is not None:
-            # From a field of view of 3 m down to one of 2 mm.
-            if not max(size) / 300 <= scale <= max(size) * 5:
+            # From a field of view of 10 m down to one of 1 mm.
+            if not max(size) / 1000 <= scale <= max(size) * 10:
                 raise CaseBaseError(
                     f"A scale of {scale:g} pixels per cm cannot be right for a photo of "
                     f"{size[0]} x {size[1]} pixels."

@@ -122,9 +122,11 @@ class Tissues:
         return Image.fromarray(colours.astype(np.uint8)[labels])
 
 
-def _grey_level(colour: int) -> int:
-    """A grey mask saved in colour means its level."""
-    return colour & 255 if colour - COLOUR == (colour & 255) * 0x010101 else -1
+def _twin(value: int) -> int:
+    """A grey level as a colour, and a grey colour as its level: masks are saved either way."""
+    if value < 256:
+        return COLOUR | value * 0x010101
+    return value & 255 if value - COLOUR == (value & 255) * 0x010101 else -1
 
 
 def read_labels(path: Path, photo: Photo, legend: dict[int, int]) -> Pixels:
@@ -141,17 +143,11 @@ def read_labels(path: Path, photo: Photo, legend: dict[int, int]) -> Pixels:
     inner = values[1:-1, 1:-1]
     sides = values[:-2, 1:-1], values[2:, 1:-1], values[1:-1, :-2], values[1:-1, 2:]
     solid = inner[np.logical_and.reduce([inner == side for side in sides])]
-    labels = []
-    for value in distinct.tolist():
-        colour = palette.get(value, value if value >= COLOUR else COLOUR | value * 0x010101)
-        spellings = [value, colour, _grey_level(value)]
-        if legend.get(palette.get(value, -1), BACKGROUND) != BACKGROUND and value == 0:
-            spellings.reverse()
-        elif (
-            value in palette and value not in legend and colour == COLOUR and max(legend) == COLOUR
-        ):
-            spellings.remove(colour)
-        labels.append(next((legend[key] for key in spellings if key in legend), -1))
+    # A palette's mask is read by colour if the legend names its colours, and else by index.
+    named = {value for value, label in legend.items() if label != BACKGROUND}
+    by_colour = any(palette.get(value) in named for value in distinct.tolist())
+    spellings = [palette[value] if by_colour else value for value in distinct.tolist()]
+    labels = [legend.get(value, legend.get(_twin(value), -1)) for value in spellings]
     unnamed = np.intersect1d(distinct[np.array(labels) < 0], solid[~np.isin(solid, list(legend))])
     if len(unnamed):
         listed = [spell(value) for value in unnamed[:8].tolist()]

@@ -19,7 +19,7 @@ NEIGHBOURS = 25
 BACKGROUND_WEIGHT = 0.4
 #: A correction has half of the vote at this distance from it. It reaches further on its own
 #: patient, and for a tissue that only corrections have taught.
-_REACH, _WIDE_REACH = 0.3, 0.5
+_REACH, _WIDE_REACH = 0.25, 0.5
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,8 @@ class Wounds(WoundPhotos):
         """A photo's tissues, size and `similar` past wounds. The photo is not stored."""
         record = self.record(photo, **details)
         found = self._assessed(record, progress)
+        if self.store.schema.simulated:
+            found.notes.append("This base is simulated, as are the wounds that it learned from.")
         return replace(found, similar=self._similar(found, similar)) if similar > 0 else found
 
     def _assessed(self, record: WoundPhoto, progress: Progress = silent) -> Assessment:
@@ -274,4 +276,6 @@ class Wounds(WoundPhotos):
             progress("Assessing visits", done, len(photos))
             if details.name not in visits:
                 visits[details.name] = Visit.of(self._assessed(self.record(details.name)))
-        return judge(photos[0].patient, photos[0].wound, [visits[d.name] for d in photos], target)
+        course = [visits[details.name] for details in photos]
+        healing = judge(photos[0].patient, photos[0].wound, course, target)
+        return replace(healing, simulated=self.store.schema.simulated)

@@ -6,7 +6,7 @@ import numpy as np
 import pillow_heif
 import pydicom
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageCms
 
 import cbr
 from casebases.errors import CaseBaseError
@@ -67,6 +67,18 @@ def test_dicom(tmp_path, values, shading):
     photo = read_photo(tmp_path / "a.dcm")
     assert (photo.pixels[..., 0] == GREY).all()
     assert photo.taken == datetime.date(2023, 1, 2)
+    (tmp_path / "a.dcm").write_bytes((tmp_path / "a.dcm").read_bytes()[:2000])
+    with pytest.raises(CaseBaseError, match="Cannot read"):
+        read_photo(tmp_path / "a.dcm")
+
+
+def test_a_colour_profile_is_applied_and_a_broken_one_is_not(tmp_path):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"....").replace(b"gXYZ", b"rXYZ").replace(b"....", b"gXYZ")
+    for profile, channel in ((swapped, 1), (b"broken", 0)):
+        Image.fromarray(PIXELS).save(tmp_path / "a.png", icc_profile=profile)
+        red = read_photo(tmp_path / "a.png").pixels[..., 0]
+        assert np.abs(red - PIXELS[..., channel].astype(int)).max() <= 2
 
 
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path):

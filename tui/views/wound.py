@@ -163,14 +163,16 @@ def visits_view(healing: Healing) -> Group:
             visit.date,
             visit.photo,
             _area(visit.size),
-            f"not compared: {visit.obstacle}" if visit.obstacle else visit.change,
+            "not compared" if visit.obstacle else visit.change,
             _share_bar(visit, 12)
             + plain(" " + "/".join(f"{100 * s:.0f}" for s in visit.shares.values())),
         )
         for visit in healing.visits
     ]
     key = "  ".join(f"{_shade(number, name)} {name}" for number, name in enumerate(names))
-    return Group(grid(["Date", "Photo", "Area", "Change", "Tissues, %"], rows), plain(key, "dim"))
+    left_out = [plain(f"{v.photo}: {v.obstacle}.", "yellow") for v in healing.visits if v.obstacle]
+    table = grid(["Date", "Photo", "Area", "Change", "Tissues, %"], rows)
+    return Group(table, plain(key, "dim"), *left_out)
 
 
 def verdict_view(healing: Healing) -> Group:
@@ -190,5 +192,6 @@ def verdict_view(healing: Healing) -> Group:
 
 def healing_view(healing: Healing, columns: int = 70) -> Group:
     title = plain(f"Patient {healing.patient} {healing.wound}".strip(), "bold")
+    title.append(" (simulated)" * healing.simulated)
     plot = healing_plot(healing, min(columns, 70))
     return Group(title, verdict_view(healing), Text(), plot, Text(), visits_view(healing))

@@ -213,7 +213,7 @@ def assess_photo(
         float(counts[UNKNOWN] / max(region.sum(), 1)),
         0 if details.outline or details.has_mask else dark_beside(region, lab) * pixel_area,
         float(
-            support[found & (labels != UNKNOWN)].sum() / total if found.any() else support.mean()
+            support[found & (labels != UNKNOWN)].sum() / total if found.any() else support.min()
         ),
         [],
         model,

@@ -1,26 +1,34 @@
 """A photo with its tissue map over it."""
 
+from itertools import cycle
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from casebases.readers.images import Photo
 from cbr.wound.assessment import Assessment
 from cbr.wound.frame import Box
-from cbr.wound.tissues import UNKNOWN
+from cbr.wound.tissues import UNKNOWN, Tissues
 
-#: Okabe and Ito's colours, which the colour-blind can tell apart; none is a colour of flesh.
-_COLOURS = ("#f0e442", "#009e73", "#56b4e9", "#0072b2", "#e69f00", "#ffffff", "#999999")
+#: Clinicians read red as granulation, yellow as slough and black as necrosis.
+_CUSTOMARY = {"granul": "#ff2020", "slough": "#ffe600", "fibrin": "#ffe600", "necro": "#505050"}
+_OTHERS = ("#56b4e9", "#009e73", "#0050d0", "#ffffff", "#ff9500", "#7a3cc8")
 _UNKNOWN_COLOUR = "#ff00ff"
 
 
-def colour_of(label: int) -> str:
-    return _UNKNOWN_COLOUR if label == UNKNOWN else _COLOURS[(label - 1) % len(_COLOURS)]
+def colours_of(tissues: Tissues) -> dict[int, str]:
+    colours, others = {UNKNOWN: _UNKNOWN_COLOUR}, cycle(_OTHERS)
+    for label, name in enumerate(tissues.names[1:], 1):
+        customary = {colour for word, colour in _CUSTOMARY.items() if word in name.casefold()}
+        colours[label] = min(customary - set(colours.values()), default="") or next(others)
+    return colours
 
 
 def legend(assessment: Assessment) -> list[tuple[str, str, float]]:
     """Each learned tissue's name, colour and share, and last the unknown's."""
     names = {n: assessment.tissues.name(n) for n in [*assessment.model.learned, UNKNOWN]}
-    return [(name, colour_of(label), assessment.shares[name]) for label, name in names.items()]
+    colours = colours_of(assessment.tissues)
+    return [(name, colours[label], assessment.shares[name]) for label, name in names.items()]
 
 
 def picture(photo: Photo, width: int, height: int, box: Box | None = None) -> Image.Image:
@@ -41,7 +49,7 @@ def overlay(assessment: Assessment, width: int = 900, height: int = 900) -> Imag
         # Stripes mark what is unknown without the help of colour.
         stripes = np.indices(labels.shape).sum(axis=0) // 4 % 2 if label == UNKNOWN else 0
         strength = (labels == label) * (115 + 80 * stripes * (width > 300))
-        image.paste(colour_of(label), mask=Image.fromarray(strength.astype(np.uint8)))
+        image.paste(colours_of(assessment.tissues)[label], mask=Image.fromarray(strength.astype(np.uint8)))
     draw, zoom = ImageDraw.Draw(image), np.divide(image.size, assessment.frame.size)
     if min(image.size) > 100:
         for line in assessment.outline:

@@ -89,15 +89,16 @@ def marker_scale(source: Any, point: Point, cm: float) -> float:
     photo = as_photo(source)
     if not cm > 0:
         raise CaseBaseError("A marker's size must be over 0 cm.")
-    frame = Frame.over(photo.size, (0, 0, *photo.size), 1024)
+    frame = Frame.over(photo.size, (0, 0, *photo.size), min(max(photo.size), 1024))
     frame.cell_at(point)
     x, y = frame.to_working(point).astype(int)
-    light, red, yellow = ndimage.uniform_filter(to_lab(frame.cut(photo.pixels)), (1, 3, 3))
-    colours = np.dstack([0.4 * light, red, yellow])
+    lab = ndimage.uniform_filter(to_lab(frame.cut(photo.pixels)), (1, 3, 3))
+    # Shade changes a marker's lightness, and its a and b in step.
+    colours = np.dstack([0.4 * lab[0], *(lab[1:] * 66 / (lab[0] + 26))])
     own = np.median(colours[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4], axis=(0, 1))
     difference = np.linalg.norm(colours - own, axis=2)
     # Only a size that holds over a range of tolerances is the marker's own edge.
-    sizes = [_marker_across(difference <= limit, x, y, frame) for limit in range(8, 40, 4)]
+    sizes = [_marker_across(difference <= limit, x, y, frame) for limit in range(6, 40, 2)]
     steady = [(a + b) / 2 for a, b in pairwise(sizes) if a and abs(b / a - 1) < 0.02]
     if not steady:
         raise CaseBaseError(
@@ -109,6 +110,8 @@ def marker_scale(source: Any, point: Point, cm: float) -> float:
 
 def _marker_across(alike: Array, x: int, y: int, frame: Frame) -> float:
     """The longer side of the patch at a point, or 0 if it has no marker's shape."""
+    # Closing bridges a line or a stitch that crosses the marker.
+    alike = ndimage.minimum_filter(ndimage.maximum_filter(ndimage.binary_opening(alike), 5), 5)
     patches = ndimage.label(alike)[0]
     patch = patches == patches[y, x]
     if not alike[y, x] or patch.sum() < 100 or patch[[0, -1]].any() or patch[:, [0, -1]].any():

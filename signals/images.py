@@ -11,6 +11,8 @@ from signals.texture import cooccurrence_features, pattern_features, wavelet_ene
 
 #: Widths of the context around a cell, in cells.
 CONTEXT = (1.0, 2.0, 4.0, 8.0)
+#: How many of a cell's features, the first ones, are of its own pixels and not its context.
+OWN_FEATURES = 70
 #: A whole image is described at this many pixels square, in 4 x 4 parts.
 DESCRIBED_SIDE = 192
 _PARTS = 4

@@ -163,7 +163,8 @@ def assess_photo(
 ) -> Assessment:
     frame, details = record.frame(model.side, model.extent), record.details
     pixels = frame.cut(record.photo.pixels)
-    points, colours, _ = model.describe(model.embedding.features(pixels))
+    features = model.embedding.features(pixels)
+    points, colours, _ = model.describe(features)
     votes, within, inside = vote(model, points, own), None, None
     if record.guide:
         left, top, right, bottom = record.guide
@@ -171,7 +172,7 @@ def assess_photo(
         within = polygon_region(corners, frame)
         inside = cell_means(within, CELL) > 0.25
     lab = fine_colours(pixels)
-    unknown = unknown_cells(model.cells, tissues, votes.shares.argmax(axis=2), colours, inside)
+    unknown = unknown_cells(model, tissues, votes.shares.argmax(axis=2), features, inside)
     shares = refined(np.dstack([votes.shares * ~unknown[..., None], unknown]), colours, lab)
     options = np.array([*range(model.classes), UNKNOWN], np.uint8)
     is_open = tissues.is_open(options)
@@ -212,9 +213,7 @@ def assess_photo(
         {tissues.name(n): float(counts[n] / total) for n in [*model.learned, UNKNOWN]},
         float(counts[UNKNOWN] / max(region.sum(), 1)),
         0 if details.outline or details.has_mask else dark_beside(region, lab) * pixel_area,
-        float(
-            support[found & (labels != UNKNOWN)].sum() / total if found.any() else support.min()
-        ),
+        float(support[found & (labels != UNKNOWN)].sum() / total if found.any() else support.min()),
         [],
         model,
         votes,

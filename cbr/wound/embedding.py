@@ -19,7 +19,7 @@ from cbr.wound.frame import CELL
 from cbr.wound.metric import Metric, fit_metric
 from signals.colour import relit
 from signals.grid import Array, blurred, cell_histograms, enclosure, resampled
-from signals.images import CONTEXT, cell_features
+from signals.images import CONTEXT, OWN_FEATURES, cell_features
 
 #: Scales L, a and b: shade says less about a tissue than hue does.
 COLOUR_WEIGHTS = np.array([0.6, 1, 1], np.float32)
@@ -80,6 +80,12 @@ class Embedding:
         guesses = sum(guesser.shares(features) for guesser in self.guessers) / 2
         places = self.metric.place(_with_context(features, np.asarray(guesses)))
         return places, 1 - self.metric.shares_at(places)[..., 0]
+
+    def oddness(self, features: Array) -> Array:
+        """How far each cell's own colour and texture lie from the learned cells', in deviations."""
+        scores = self.guessers[0].standardised(features)[..., :OWN_FEATURES]
+        oddness: Array = np.sqrt((scores * scores).mean(axis=2))
+        return oddness
 
     def to_arrays(self) -> dict[str, Array]:
         networks = enumerate([*self.guessers, self.metric])

@@ -11,11 +11,14 @@ from scipy import ndimage
 
 from cbr.wound.cells import Cells, Space
 from cbr.wound.embedding import COLOUR_WEIGHTS
+from cbr.wound.model import TissueModel
 from cbr.wound.tissues import BACKGROUND, Tissues
 from signals.grid import Array, enclosure
 
 #: A colour further than this from all but the rarest cells of a tissue is not that tissue.
 _STRANGE = 12.0
+#: Fewer than one in a thousand cells of real photos are odder than this.
+_ODD = 2.0
 #: Eschar lies below these in L, a and b, at the standard exposure.
 _DARK, _RED, _YELLOW = (38.0, 26.0, 16.0), 15.0, 20.0
 
@@ -34,6 +37,11 @@ def _strange(cells: Cells, labels: Array, colours: Array, dark: Array) -> Array:
         if label != BACKGROUND and _is_dark(sample).mean() < 0.05:
             strange |= here & dark
     return strange
+
+
+def _taught(cells: Cells, labels: Array) -> Array:
+    """Where the label is one that corrections have taught, which the weights may not know."""
+    return np.isin(labels, np.flatnonzero(cells.shares[cells.corrected, 1:].any(axis=0)) + 1)
 
 
 def _is_dark(colours: Array, light: float = _DARK[0]) -> Array:
@@ -56,11 +64,13 @@ def _patches(suspect: Array) -> Iterator[tuple[Array, Array]]:
 
 
 def unknown_cells(
-    cells: Cells, tissues: Tissues, labels: Array, colours: Array, inside: Array | None
+    model: TissueModel, tissues: Tissues, labels: Array, features: Array, inside: Array | None
 ) -> Array:
     """`labels` are the vote's; `inside` marks the cells within a clinician's box."""
+    colours = features[..., :3].astype(np.float32)
     dark, is_tissue, is_open = _is_dark(colours), labels != BACKGROUND, tissues.is_open(labels)
-    strange = _strange(cells, labels, colours, dark)
+    strange = _strange(model.cells, labels, colours, dark)
+    strange |= (model.embedding.oddness(features) > _ODD) & ~_taught(model.cells, labels)
     if strange.mean() > 0.6:
         return strange
     unknown: Array = (strange & is_open) | ((dark | strange) & ~is_open & enclosure(is_open))

@@ -54,6 +54,11 @@ def test_a_tissue_never_seen_is_unknown_and_stays_in_the_area(wounds, colour):
     assert found.size.area == pytest.approx(5, rel=0.06)
 
 
+def test_a_picture_of_something_else_is_unknown(wounds):
+    noise = np.random.default_rng(0).integers(0, 255, PIXELS.shape)
+    assert wounds.assess(noise).shares["unknown"] > 0.95
+
+
 def test_a_box_guides_and_an_outline_replaces(wounds):
     two = np.hstack([PIXELS, simulate_wound(37, 3)[0]])
     boxed = wounds.assess(two, box=(300, 140, 180, 20), pixels_per_cm=PIXELS_PER_CM)

@@ -45,12 +45,13 @@ def overlay(assessment: Assessment, width: int = 900, height: int = 900) -> Imag
     """The whole photo with its tissues tinted, the outline in white and any box in blue."""
     image = picture(assessment.record.photo, width, height)
     labels = assessment.frame.spread(assessment.labels, image.size[::-1])
+    colours = colours_of(assessment.tissues)
     for label in np.unique(labels[labels > 0]).tolist():
         # Stripes mark what is unknown without the help of colour.
         stripes = np.indices(labels.shape).sum(axis=0) // 4 % 2 if label == UNKNOWN else 0
         strength = (labels == label) * (115 + 80 * stripes * (width > 300))
         image.paste(
-            colours_of(assessment.tissues)[label], mask=Image.fromarray(strength.astype(np.uint8))
+            colours[label], mask=Image.fromarray(strength.astype(np.uint8))
         )
     draw, zoom = ImageDraw.Draw(image), np.divide(image.size, assessment.frame.size)
     if min(image.size) > 100:

@@ -41,6 +41,14 @@ class User:
         await self.pilot.click("#ok")
         await self.settle()
 
+    async def steady_screen(self):
+        """The screen, once the status line and the footer have caught up."""
+        last = None
+        while last != self.screen or self.is_busy:
+            last = self.screen
+            await self.pilot.pause(0.25)
+        return last
+
     async def sees(self, words):
         """Wait for words to show, however their lines are broken."""
         for _ in range(400):

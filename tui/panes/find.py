@@ -22,7 +22,7 @@ from tui.widgets.answer_panel import AnswerPanel
 from tui.widgets.chooser import Chooser
 from tui.widgets.form import PatientForm
 
-_PAUSE = 0.5
+PAUSE = 0.5
 _WELCOME = (
     "Type what you know of the patient into the form, or describe them in the line above. "
     "The most similar past cases appear here as you type.\n\nTo start from a stored case, press F3."
@@ -58,7 +58,7 @@ class FindPane(Pane):
                 with Horizontal(id="choices"):
                     yield Chooser("outcome")
                     yield Chooser("reuse")
-                    yield Input(placeholder="Filter: age >= 70", id="where", compact=True)
+                    yield Input(placeholder="Filter", id="where", compact=True)
                 yield self.panel
 
     def reload(self) -> None:
@@ -154,7 +154,7 @@ class FindPane(Pane):
             if self.panel.answer is answer and answer.prediction.outcome is not None:
                 self.background("explain", lambda _: answer.explain(), show)
 
-        self.set_timer(_PAUSE, start)
+        self.set_timer(PAUSE, start)
 
     def load_case(self, case_id: str) -> None:
         def fill(values: dict[str, str]) -> None:

@@ -22,11 +22,11 @@ from tui.work import Working
 class CaseScreen(Screen[None], Working):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pop_screen", "Back"),
-        Binding("g", "judge(True)", "Good match", tooltip="Teach the next model: these are alike"),
+        Binding("g", "judge(True)", "Good", tooltip="Teach the next model: these are alike"),
         Binding("b", "judge(False)", "Bad", tooltip="Teach the next model: these are not alike"),
         Binding("o", "outcome", "Outcome", tooltip="Confirm or correct this case's outcome"),
         Binding("n", "note", "Note", tooltip="Leave a dated note for colleagues"),
-        Binding("f", "find", "Find similar", tooltip="Cases like this one"),
+        Binding("f", "find", "Similar", tooltip="Cases like this one"),
     ]
 
     def __init__(self, case_id: str, compared: tuple[Answer, Match] | None = None) -> None:

@@ -33,7 +33,7 @@ _ROLES = {
 class ConfirmSchema(Screen[None], Working):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("o", "role('outcome')", "Outcome"),
-        Binding("l", "role('later')", "Recorded later"),
+        Binding("l", "role('later')", "Later"),
         Binding("x", "role('ignored')", "Ignore"),
         Binding("i", "import", "Import"),
         Binding("escape", "app.pop_screen", "Back"),
@@ -54,6 +54,7 @@ class ConfirmSchema(Screen[None], Working):
         )
         yield from (Static(plain(note), classes="muted") for note in self.preview.notes)
         yield DataTable(cursor_type="row")
+        yield Static(id="checks", classes="lead")
         yield Status()
         yield Footer(compact=True)
 
@@ -89,6 +90,10 @@ class ConfirmSchema(Screen[None], Working):
             self._show,
             doing="Reading the column again",
         )
+
+    def on_data_table_row_highlighted(self, event: DataTable.RowHighlighted) -> None:
+        checks = self.preview.columns[event.cursor_row].checks
+        self.query_one("#checks", Static).update(plain("; ".join(checks)))
 
     def action_role(self, role: str) -> None:
         self._change({"role": role})

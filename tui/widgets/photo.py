@@ -1,17 +1,22 @@
 """A wound's photo or its tissue overlay, with a cursor."""
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from rich.console import RenderableType
+from PIL.Image import Image
+from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.widget import Widget
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from cbr.wound.assessment import Assessment
+from cbr.wound.pictures import overlay, picture
+from tui.views.picture import half_blocks, point_under
 
-    from cbr.wound.assessment import Assessment
+_CURSOR = Strip([Segment("+", Style.parse("bold black on bright_white"))])
 
 
 class PhotoView(Widget, can_focus=True):
@@ -30,19 +35,21 @@ class PhotoView(Widget, can_focus=True):
         super().__init__()
         self.assessment: Assessment | None = None
         self._image: Image | None = None
+        self._lines: list[Strip] = []
         self._tinted = True
         #: As shares of the width and height, so that it stays put when the size changes.
         self._at = (0.5, 0.5)
 
-    def show(self, assessment: "Assessment | None") -> None:
-        from cbr.wound.pictures import overlay, picture
-
+    def show(self, assessment: Assessment | None) -> None:
         self.assessment, self._image = assessment, None
         width, height = max(self.size.width, 2), 2 * max(self.size.height, 1)
         if assessment and self._tinted:
             self._image = overlay(assessment, width, height)
         elif assessment:
             self._image = picture(assessment.record.photo, width, height)
+        # Drawn once, so that moving the cursor costs two lines rather than the picture.
+        lines = list(half_blocks(self._image).split()) if self._image else []
+        self._lines = [Strip(line.render(self.app.console)) for line in lines]
         self.refresh()
 
     def on_resize(self) -> None:
@@ -63,23 +70,22 @@ class PhotoView(Widget, can_focus=True):
     @property
     def point(self) -> tuple[float, float]:
         """The photo's pixel under the cursor."""
-        from tui.views.picture import point_under
-
         assert self._image and self.assessment
         return point_under(self._cursor, self._image, self.assessment.frame.size)
 
-    def render(self) -> RenderableType:
-        if self._image is None:
-            return ""
-        from tui.views.picture import half_blocks
-
-        return half_blocks(self._image, self._cursor)
+    def render_line(self, y: int) -> Strip:
+        line = self._lines[y] if y < len(self._lines) else Strip([])
+        column, cursor_line = self._cursor
+        if self._lines and y == cursor_line:
+            line = Strip.join([line.crop(0, column), _CURSOR, line.crop(column + 1)])
+        return line.extend_cell_length(self.size.width, self.rich_style)
 
     def _place(self, column: int, line: int) -> None:
         columns, lines = self._extent
         if self._image and 0 <= column < columns and 0 <= line < lines:
+            changed = (Region(0, y, columns, 1) for y in (self._cursor[1], line))
             self._at = (column + 0.5) / columns, (line + 0.5) / lines
-            self.refresh()
+            self.refresh(*changed)
             self.post_message(self.Moved())
 
     def action_move(self, right: int, down: int) -> None:

@@ -19,7 +19,7 @@ from cbr.evaluation.latest import keep_summary
 from cbr.evaluation.results import Evaluation
 from cbr.evaluation.run import run_experiment
 from cbr.ingest.importing import as_raw, import_cases
-from cbr.learn.leaks import confirm_columns
+from cbr.learn.leaks import LeakError, confirm_columns
 from cbr.progress import Progress, silent
 from cbr.reasoner.casebase import CaseBase
 from cbr.reasoner.statistics import opened
@@ -87,7 +87,12 @@ def _imported(data: Data, progress: Progress) -> Iterator[tuple[CaseBase, list[s
                 cases.set_schema(tomli_w.dumps({"attributes": data.attributes}))
             for outcome in cases.schema.with_role("outcome") if data.confirm else ():
                 confirm_columns(cases.store, outcome.name, data.confirm)
-            yield cases, log
+            try:
+                yield cases, log
+            except LeakError as error:
+                found = str(error).partition("\nMark each")[0]
+                remedy = "Under [data], list each in later = [...], or if known in time in confirm."
+                raise LeakError(f"{found}\n{remedy}", error.columns) from error
 
 
 def tree_rules(

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import cbr
 from casebases.outcomes import outcomes_of
@@ -81,6 +82,10 @@ def stroke_statistics(folder):
     for model in ("logit", "probit"):
         predictors = ["AGE", "SEX", "RCONSC", "STYPE", "RXASP"]
         show(cbr.Statistics(path).regress("ID14", predictors, model).sheets()[0])
+    frame = pd.read_csv(DATA / "clinical" / "ist.csv.gz", low_memory=False)
+    survivors = frame.query("AGE >= 20 and AGE <= 50 and ID14 == 0")
+    columns = ["AGE", "STYPE", "RCONSC", "RXASP", "RDEF1", "RDEF2", "RDEF3", "RDEF4"]
+    print(len(survivors), cbr.ConstrainedClustering().fit(survivors[columns]).indices_)
 
 
 def experiment(name):

@@ -6,6 +6,7 @@ import pytest
 from sklearn.model_selection import KFold
 
 import cbr
+from cbr.reuse.model import Model
 
 
 class Spy(cbr.Method):
@@ -106,3 +107,21 @@ def test_every_method_is_at_chance_on_shuffled_patients_with_near_identical_visi
     # The same visits, with nobody saying whose they are, seem to be predicted perfectly.
     cbr.import_cases(naive := tmp_path / "b.cbr", frame, outcome="y")
     assert cbr.evaluate(naive, "ib1", folds=5).methods["ib1"]["accuracy"] > 0.95
+
+
+def test_learning_is_given_no_feedback_on_a_folds_test_patients(clinic, monkeypatch):
+    from cbr.evaluation import case_method
+
+    with cbr.Reasoner.open(clinic) as reasoner:
+        for case in range(0, 40, 4):
+            cbr.Teacher(reasoner).feedback(case, case + 2, True)
+    given = []
+
+    def fit_model(table, outcomes, knowledge, **_):
+        given.append({row for judgement in knowledge.judgements for row in judgement.rows})
+        assert given[-1] <= set(table.rows)
+        return Model(outcomes.name, {})
+
+    monkeypatch.setattr(case_method, "fit_model", fit_model)
+    cbr.evaluate(clinic, folds=4, jobs=1)
+    assert len(given) == 4 and any(given)

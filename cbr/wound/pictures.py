@@ -50,9 +50,7 @@ def overlay(assessment: Assessment, width: int = 900, height: int = 900) -> Imag
         # Stripes mark what is unknown without the help of colour.
         stripes = np.indices(labels.shape).sum(axis=0) // 4 % 2 if label == UNKNOWN else 0
         strength = (labels == label) * (115 + 80 * stripes * (width > 300))
-        image.paste(
-            colours[label], mask=Image.fromarray(strength.astype(np.uint8))
-        )
+        image.paste(colours[label], mask=Image.fromarray(strength.astype(np.uint8)))
     draw, zoom = ImageDraw.Draw(image), np.divide(image.size, assessment.frame.size)
     if min(image.size) > 100:
         for line in assessment.outline:

@@ -33,9 +33,14 @@ class CaseApp(App[None], Working):
     ]
 
     def __init__(
-        self, reasoner: "cbr.Reasoner | None" = None, values: Mapping[str, str] | None = None
+        self,
+        reasoner: "cbr.Reasoner | None" = None,
+        values: Mapping[str, str] | None = None,
+        meanwhile: Callable[[Progress], None] | None = None,
     ) -> None:
+        """`values` fill the form, and `meanwhile` is work on the base to do in the background."""
         super().__init__()
+        self._meanwhile = meanwhile
         self.opened, self._first_values = reasoner, dict(values or {})
         #: Work that shows in the status line, with what it is doing.
         self.activities: dict[Worker[Any], str] = {}
@@ -48,6 +53,10 @@ class CaseApp(App[None], Working):
         self.push_screen(MainScreen(self._first_values) if self.opened else StartScreen())
         self.set_interval(2, self.look_for_changes)
         compile_listeners.append(self._show_compiling)
+        if self._meanwhile:
+            self.background(
+                "meanwhile", self._meanwhile, lambda _: self.look_for_changes(), doing="Preparing"
+            )
 
     def on_unmount(self) -> None:
         compile_listeners.remove(self._show_compiling)

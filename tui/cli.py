@@ -4,14 +4,35 @@ import importlib
 import pkgutil
 import sys
 from functools import cache
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from cbr.errors import USER_ERRORS
 from cbr.progress import compile_listeners
 from tui import commands
 
+_SECTIONS = {
+    "Asking": "demo ui query wound image abr leads",
+    "Keeping cases": "import info schema retain revise delete export clean check backup erase",
+    "Teaching": "learn models weights feedback leaks ontology rule constraint cluster assign",
+    "Analysing": "evaluate rank maintain assess impute stats tree",
+}
+
+
+class _Sectioned(TyperGroup):
+    """Lists the commands by what they are for."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                helps = [(name, self.commands[name].help or "") for name in names.split()]
+                formatter.write_dl([(name, text.partition("\n\n")[0]) for name, text in helps])
+
+
 app = typer.Typer(
+    cls=_Sectioned,
     name="cbr",
     help="Find the most similar past patients, and what happened to them. Start with: cbr demo",
     no_args_is_help=True,

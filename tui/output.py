@@ -85,5 +85,5 @@ def progress_bar() -> Iterator[Progress]:
     ) as bar:
         task = bar.add_task("Working", total=None)
         yield lambda doing, done, total: bar.update(
-            task, description=printable(doing), completed=done, total=total
+            task, description=printable(doing), completed=done, total=total or None
         )

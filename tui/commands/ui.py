@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import cbr
+from cbr.progress import Progress
 
 app = typer.Typer()
 
@@ -35,17 +36,26 @@ def demo(
     """Try the UI on a simulated diabetes clinic. With no terminal, print one answer."""
     from tempfile import TemporaryDirectory
 
-    from cbr.demo.clinic import EXAMPLE
+    from cbr.demo import clinic
     from tui.output import progress_bar, show
     from tui.views.answer import answer_view
 
+    def finish(progress: Progress) -> None:
+        clinic.add_media(base, progress)
+        clinic.learn_outcomes(base, progress)
+
     with TemporaryDirectory() as folder:
+        base = keep or Path(folder, "clinic.cbr")
         with progress_bar() as progress:
-            base = cbr.create_demo(keep or Path(folder, "clinic.cbr"), progress=progress)
+            clinic.add_records(base, progress=progress)
+            if keep:
+                finish(progress)
+            elif not _has_terminal():
+                clinic.learn_outcomes(base, progress, most=1)
         with cbr.Reasoner.open(base) as reasoner:
             if _has_terminal():
                 from tui.app import CaseApp
 
-                CaseApp(reasoner, EXAMPLE).run()
+                CaseApp(reasoner, clinic.EXAMPLE, None if keep else finish).run()
             else:
-                show(answer_view(reasoner.query(EXAMPLE)))
+                show(answer_view(reasoner.query(clinic.EXAMPLE)))

@@ -5,14 +5,16 @@ scored by one matrix product.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from casebases.table import Table
+from cbr.compiled import in_parallel
 from cbr.learn.targets import Targets
 from cbr.retrieve.index import Index
-from cbr.retrieve.scan import Floats, pair_costs
+from cbr.retrieve.scan import Floats, Probes, pair_costs
 from cbr.retrieve.sums import Singles
 from cbr.reuse.learned import PRIOR_WEIGHT
 
@@ -26,6 +28,7 @@ _ABSENT = -1e4
 _TINY = 1e-4
 #: So many weights at a time stay in the processor's cache.
 _CACHED = 2**17
+_PARTS_PER_THREAD = 16
 
 
 @dataclass(frozen=True)
@@ -96,10 +99,17 @@ class Pairs:
 
     def losses(self, population: Floats) -> Floats:
         """The loss under each row of rates."""
-        sums = [
-            self._weights(population, p) @ self._tallied[p] for p in self._parts(len(population))
-        ]
-        return self._loss(self._vote(np.concatenate(sums))[1])
+        parts, sums = (
+            self._parts(len(population)),
+            np.empty((len(self.queries), len(population), 2), np.float32),
+        )
+
+        def tally(start: int, stop: int) -> None:
+            for part in parts[start:stop]:
+                sums[part] = self._weights(population, part) @ self._tallied[part]
+
+        in_parallel(tally, len(parts), _PARTS_PER_THREAD)
+        return self._loss(self._vote(sums)[1])
 
     def errors(self, population: Floats) -> Floats:
         """How many queries the vote gets wrong under each row of rates."""
@@ -127,8 +137,8 @@ class Pairs:
 
 def sample_pairs(index: Index, targets: Targets, random: np.random.Generator) -> Pairs:
     """Every pair of a small table; else the nearest cases, and others to stand for the rest."""
-    table, size, order = index.table, len(index.table), np.argsort(index.names)
-    budget = _MOST_COSTS // len(order)
+    table, size = index.table, len(index.table)
+    budget = _MOST_COSTS // len(index.names)
     whole = size <= _SMALL and size * size <= budget
     width = size if whole else min(_NEAR + _FAR, size)
     queries = np.sort(random.permutation(size)[: np.clip(budget // width, 300, _MOST_QUERIES)])
@@ -145,18 +155,26 @@ def sample_pairs(index: Index, targets: Targets, random: np.random.Generator) ->
         repeated = (far[:, :, None] == near[:, None, :]).any(axis=2)
         stands_for[:, _NEAR:] = np.where(repeated, _ABSENT, np.log(size / _FAR))
     stands_for[groups[candidates] == groups[queries, None]] = _ABSENT
-    costs = np.empty((len(queries), len(order), width), np.float32)
-    for start in range(0, len(queries), _QUERIES_PER_PASS):
-        part = slice(start, start + _QUERIES_PER_PASS)
-        probes = index.prepare(asked.take(part))
-        found = pair_costs(
-            index.cases, probes, np.arange(len(probes.gaps))[:, None], candidates[part]
-        )
-        np.copyto(found, np.nan_to_num(probes.gaps)[:, None], where=np.isnan(found))
-        costs[part] = found.transpose(0, 2, 1)[:, order]
+    costs = _costs(index, asked, candidates)
     votes = targets.values[candidates]
     if targets.classes:
         votes = votes == targets.values[queries, None]
     return Pairs(
         targets, queries, candidates, costs, stands_for, votes.astype(np.float32), targets.mean()
     )
+
+
+def _costs(index: Index, queries: Table, candidates: NDArray[np.int64]) -> Singles:
+    order = np.argsort(index.names)
+    costs = np.empty((len(queries), len(order), candidates.shape[1]), np.float32)
+
+    def fill(probes: Probes, batch: slice, start: int, stop: int) -> None:
+        asked = np.arange(start, stop)[:, None]
+        found = pair_costs(index.cases, probes, asked, candidates[batch][start:stop])
+        np.copyto(found, np.nan_to_num(probes.gaps[asked]), where=np.isnan(found))
+        costs[batch][start:stop] = found.transpose(0, 2, 1)[:, order]
+
+    for batch, some in index.batches(queries):
+        # Prepared on this thread, which may hold the lock of the base that a photo is read from.
+        in_parallel(partial(fill, index.prepare(some), batch), len(some), _QUERIES_PER_PASS)
+    return costs

@@ -68,7 +68,7 @@ def _out_of_range(question: Question, weights: scan.Floats) -> list[str]:
 def _too_little(question: Question, weights: scan.Floats) -> str:
     learned, index = question.model.learned, question.index
     share = weights.sum() / index.cases.weights.sum()
-    if learned is None or share >= max(_LITTLE, 1 / len(weights)):
+    if learned is None or share >= 1 / len(weights):
         return ""
     if sum(learned.telling.get(index.names[c], 0) for c in np.flatnonzero(weights)) >= _LITTLE:
         return ""

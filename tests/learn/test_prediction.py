@@ -125,3 +125,12 @@ def test_one_wild_outcome_does_not_rule_the_fit():
     cases = np.random.default_rng(0).normal(size=(400, 2))
     model = CaseRegressor("gradient").fit(cases[:300], [*cases[:299, 0], 9999])
     assert model.score(cases[300:], cases[300:, 0]) > 0.9
+
+
+def test_the_number_of_threads_changes_nothing(clinic, monkeypatch):
+    cases, status, _ = clinic(1200)
+    answers = []
+    for threads in (1, 3):
+        monkeypatch.setattr("cbr.compiled.thread_count", lambda threads=threads: threads)
+        answers.append(CaseClassifier(generations=2).fit(cases, status).predict_proba(cases))
+    assert (answers[0] == answers[1]).all()

@@ -19,6 +19,8 @@ from cbr.reuse.methods.encoding import Vectoriser
 from cbr.reuse.methods.protocol import Floats, Method, labels_of, patient_folds
 
 _CALIBRATION_FOLDS = 3
+#: Once so many cases have been scored, the other folds are not needed.
+_CALIBRATION_CASES = 3000
 
 
 class EstimatorMethod(Method):
@@ -46,7 +48,7 @@ class EstimatorMethod(Method):
         self.estimator = self._fitted(inputs, labels)
         has_scores = hasattr(self.estimator, "decision_function")
         if self.classes and has_scores and not hasattr(self.estimator, "predict_proba"):
-            scores = self._unseen_scores(inputs, labels, table.groups)
+            scores, labels = self._unseen_scores(inputs, labels, table.groups)
             self._score_scale = scores.std() or 1.0
             calibration = LogisticRegression(C=10, max_iter=300)
             self._calibration = _fit_quietly(calibration, scores / self._score_scale, labels)
@@ -68,8 +70,10 @@ class EstimatorMethod(Method):
     def _scores(self, estimator: Any, inputs: Any) -> Floats:
         return np.asarray(estimator.decision_function(inputs)).reshape(len(inputs), -1)
 
-    def _unseen_scores(self, inputs: Any, labels: NDArray[Any], groups: NDArray[Any]) -> Floats:
-        """Each case's scores by a fit without its patient, as its own would flatter them."""
+    def _unseen_scores(
+        self, inputs: Any, labels: NDArray[Any], groups: NDArray[Any]
+    ) -> tuple[Floats, NDArray[Any]]:
+        """Scores by fits without their own patients, who would flatter them; and their labels."""
         folds = patient_folds(groups, _CALIBRATION_FOLDS, self.seed)
         scores = self._scores(self.estimator, inputs).astype(np.float64)
         for fold in np.unique(folds):
@@ -81,7 +85,10 @@ class EstimatorMethod(Method):
                 scores[held] = unseen
             elif len(present) > 2:
                 scores[np.ix_(held, present)] = unseen
-        return scores
+            done = folds <= fold
+            if done.sum() >= _CALIBRATION_CASES and len(np.unique(labels[done])) == len(self._seen):
+                return scores[done], labels[done]
+        return scores, labels
 
     def predict(self, table: Table) -> Floats:
         if not self.classes:

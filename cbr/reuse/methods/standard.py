@@ -113,7 +113,7 @@ class Svm(EstimatorMethod):
             return svm.SVC(C=self.c, kernel=self.kernel, gamma=gamma, class_weight=weights)
         steps = [Nystroem(gamma=gamma, n_components=300)] if self.kernel == "rbf" else []
         if self.classes:
-            return make_pipeline(*steps, svm.LinearSVC(C=self.c, class_weight=weights))
+            return make_pipeline(*steps, svm.LinearSVC(C=self.c, class_weight=weights, tol=0.01))
         exact = svm.SVR(C=self.c, kernel=self.kernel, gamma=gamma)
         rough = make_pipeline(*steps, svm.LinearSVR(C=self.c, epsilon=0.1))
         regressor = exact if cases <= EXACT_SVM_CASES else rough

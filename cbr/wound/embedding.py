@@ -7,6 +7,7 @@ guesses for photos that the guesser never saw, so it learns how far to trust the
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -120,7 +121,7 @@ def _retaken(pixels: Pixels, labels: Pixels, random: np.random.Generator) -> tup
     return relit(pixels, np.exp(random.normal(0, 0.1, 3)), np.exp(random.normal(0, 0.15))), labels
 
 
-def _fit(views: Iterable[tuple[Array, Array]], keep: float, steps: int, seed: int) -> Metric:
+def _fit(views: Iterable[tuple[Array, Array]], keep: float, steps: int, **settings: Any) -> Metric:
     """Fit on the labelled cells, keeping only a share of the plain background."""
     random, features, shares = np.random.default_rng(seed), [], []
     for grid, truth in views:
@@ -128,7 +129,7 @@ def _fit(views: Iterable[tuple[Array, Array]], keep: float, steps: int, seed: in
         chosen = (labelled >= 0.5) & ((truth[..., 0] < 1) | (random.random(labelled.shape) < keep))
         features.append(grid[chosen].astype(np.float16))
         shares.append(truth[chosen] / labelled[chosen, None])
-    return fit_metric(np.concatenate(features), np.concatenate(shares), steps, seed=seed)
+    return fit_metric(np.concatenate(features), np.concatenate(shares), steps, **settings)
 
 
 def fit_embedding(
@@ -151,15 +152,17 @@ def fit_embedding(
             halves.append(number // 4 % 2 if len(examples) >= 16 else take % 2)
     tissue = sum(float(shares[..., 1:].sum()) for _, shares in views) / (takes * cells)
     keep, steps = float(np.clip(15 * tissue, 0.05, 0.5)), int(np.clip(cells / 50, 100, 4000))
-    guessers = []
+    # DINOv2's features could tell the training photos apart, so more are dropped at each step.
+    guessers, dropout = [], 0.45 if use_vision else 0.2
     for half in (0, 1):
         progress("Learning weights", half, 4)
         others = (view for view, own in zip(views, halves, strict=True) if own != half)
-        guessers.append(_fit(others, keep, steps // 2, seed=half))
+        guessers.append(_fit(others, keep, steps // 2, seed=half, dropout=dropout))
     progress("Learning weights", 2, 4)
     in_context = (
         (_with_context(features, guessers[half].shares(features)), shares)
         for (features, shares), half in zip(views, halves, strict=True)
     )
-    embedding = Embedding((guessers[0], guessers[1]), _fit(in_context, keep, steps, 2), projection)
+    metric = _fit(in_context, keep, steps, seed=2, dropout=dropout)
+    embedding = Embedding((guessers[0], guessers[1]), metric, projection)
     return embedding, [features for features, _ in views[::takes]]

@@ -82,15 +82,18 @@ def unknown_cells(
     suspects += [ndimage.binary_opening(suspect, np.ones((3, 3), bool)) for suspect in suspects[1:]]
     for suspect in suspects:
         for patch, rim in _patches(suspect):
-            is_strange = suspect is strange and not dark[patch].any()
-            if not (
-                is_strange or np.median(colours[rim][:, 0]) > 1.5 * np.median(colours[patch][:, 0])
-            ):
+            around, light = np.median(colours[rim][:, 0]), np.median(colours[patch][:, 0])
+            if around <= 1.5 * light and (suspect is not strange or dark[patch].any()):
                 continue
             is_beside = is_open[rim | patch].sum() > 0.15 * rim.sum() or is_tissue[rim].mean() > 0.6
-            is_large = patch.sum() >= max(0.3 * is_open.sum(), 4)
-            is_boxed = inside is not None and inside[patch].mean() > 0.8
-            if is_beside or (is_large and (is_boxed or _is_skin(colours[rim]).mean() > 0.8)):
+            is_boxed = inside is not None and inside[patch].sum() > max(0.8 * patch.sum(), 3)
+            # Away from the wound, most dark patches are shadows and gaps between the toes.
+            is_alone = (
+                patch.sum() >= max(is_open.sum(), 4)
+                and around > _DARK[0]
+                and _is_skin(colours[rim]).mean() > 0.8
+            )
+            if is_beside or is_boxed or is_alone:
                 unknown |= patch & ~is_open
     return unknown
 

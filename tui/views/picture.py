@@ -7,20 +7,14 @@ from rich.style import Style
 from rich.text import Text
 
 
-def half_blocks(image: Image.Image, cursor: tuple[int, int] | None = None) -> Text:
-    """`cursor` is the column and line of a character to mark."""
+def half_blocks(image: Image.Image) -> Text:
     pixels = np.asarray(image.convert("RGB")).tolist()
     text = Text(no_wrap=True, overflow="crop")
     for line, upper in enumerate(pixels[::2]):
         lower = pixels[min(2 * line + 1, len(pixels) - 1)]
         text.append("\n" if line else "")
-        for column, (above, below) in enumerate(zip(upper, lower, strict=True)):
-            if cursor == (column, line):
-                text.append("+", "bold black on bright_white")
-            else:
-                text.append(
-                    "▀", Style(color=Color.from_rgb(*above), bgcolor=Color.from_rgb(*below))
-                )
+        for above, below in zip(upper, lower, strict=True):
+            text.append("▀", Style(color=Color.from_rgb(*above), bgcolor=Color.from_rgb(*below)))
     return text
 
 

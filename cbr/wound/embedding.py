@@ -7,7 +7,6 @@ guesses for photos that the guesser never saw, so it learns how far to trust the
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -121,7 +120,9 @@ def _retaken(pixels: Pixels, labels: Pixels, random: np.random.Generator) -> tup
     return relit(pixels, np.exp(random.normal(0, 0.1, 3)), np.exp(random.normal(0, 0.15))), labels
 
 
-def _fit(views: Iterable[tuple[Array, Array]], keep: float, steps: int, **settings: Any) -> Metric:
+def _fit(
+    views: Iterable[tuple[Array, Array]], keep: float, steps: int, seed: int, dropout: float
+) -> Metric:
     """Fit on the labelled cells, keeping only a share of the plain background."""
     random, features, shares = np.random.default_rng(seed), [], []
     for grid, truth in views:
@@ -129,7 +130,9 @@ def _fit(views: Iterable[tuple[Array, Array]], keep: float, steps: int, **settin
         chosen = (labelled >= 0.5) & ((truth[..., 0] < 1) | (random.random(labelled.shape) < keep))
         features.append(grid[chosen].astype(np.float16))
         shares.append(truth[chosen] / labelled[chosen, None])
-    return fit_metric(np.concatenate(features), np.concatenate(shares), steps, **settings)
+    return fit_metric(
+        np.concatenate(features), np.concatenate(shares), steps, seed=seed, dropout=dropout
+    )
 
 
 def fit_embedding(

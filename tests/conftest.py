@@ -29,6 +29,12 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def clinic_file(tmp_path_factory):
+    """A small simulated clinic. Copy it before changing it."""
+    return cbr.create_demo(tmp_path_factory.mktemp("clinic") / "clinic.cbr", 120, learn=False)
+
+
 @dataclass
 class Result:
     status: int

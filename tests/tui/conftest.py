@@ -6,11 +6,6 @@ import cbr
 from tests.tui.user import using
 
 
-@pytest.fixture(scope="session")
-def clinic_file(tmp_path_factory):
-    return cbr.create_demo(tmp_path_factory.mktemp("clinic") / "clinic.cbr", 120, learn=False)
-
-
 @pytest.fixture
 def clinic(clinic_file, tmp_path, monkeypatch):
     """A copy of a small simulated clinic, in the working folder."""

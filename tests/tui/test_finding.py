@@ -20,7 +20,7 @@ async def test_a_sentence_fills_the_form_and_gives_the_reasoners_answer(at_the_u
     async with at_the_ui() as user:
         await user.sees("not a certified medical device")
         await user.type("72 year old woman, non-smoker, HbA1c 9.1, gout")
-        values = {"age": "72", "sex": "F", "smoker": "no", "hba1c": "9.1"}
+        values = {"age": "72", "sex": "female", "smoker": "no", "hba1c": "9.1"}
         assert find(user).form.values == values
         assert find(user).panel.answer.cases == clinic.query(values).cases
         await user.sees("Not used: “gout”")

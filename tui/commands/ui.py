@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,6 +16,14 @@ def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def _open(*arguments: Any) -> None:
+    from tui import graphics
+    from tui.app import CaseApp
+
+    graphics.detect()
+    CaseApp(*arguments).run()
+
+
 @app.command(epilog="Example: cbr ui stroke.cbr")
 def ui(
     base: Annotated[Path | None, typer.Argument(metavar="[BASE]", help="The case base.")] = None,
@@ -24,9 +32,7 @@ def ui(
     reasoner = cbr.Reasoner.open(base) if base else None
     if not _has_terminal():
         raise cbr.CaseBaseError("cbr ui needs a terminal. In a script, use: cbr query")
-    from tui.app import CaseApp
-
-    CaseApp(reasoner).run()
+    _open(reasoner)
 
 
 @app.command(epilog="Example: cbr demo --keep clinic.cbr")
@@ -54,8 +60,6 @@ def demo(
                 clinic.learn_outcomes(base, progress, most=1)
         with cbr.Reasoner.open(base) as reasoner:
             if _has_terminal():
-                from tui.app import CaseApp
-
-                CaseApp(reasoner, clinic.EXAMPLE, None if keep else finish).run()
+                _open(reasoner, clinic.EXAMPLE, None if keep else finish)
             else:
                 show(answer_view(reasoner.query(clinic.EXAMPLE)))

@@ -12,7 +12,6 @@ import cbr
 from tui.output import plain
 from tui.panes.pane import Pane
 from tui.screens.ask import Ask, Prompt
-from tui.views.ontology import rules_view
 
 _MOST_CHILDREN = 500
 
@@ -43,10 +42,12 @@ class ConceptsPane(Pane):
     def _show(self, found: Any) -> None:
         (names, self._rules), tree = found, self.query_one(Tree)
         advice = [] if names else ["No ontology yet. Add one with: cbr ontology add", ""]
-        rules = (
-            rules_view(self._rules) if self._rules else "No rules yet. Add one with: cbr rule add"
-        )
-        self.query_one("#rules", Static).update(Group(*advice, rules))
+        rules = [
+            plain(f"{rule.name} ({'in force' if rule.active else 'off'}): ", "bold")
+            + plain(rule.description)
+            for rule in self._rules
+        ] or [plain("No rules yet. Add one with: cbr rule add")]
+        self.query_one("#rules", Static).update(Group(*advice, *rules))
         if names != self._names:
             self._names = names
             tree.clear()

@@ -85,6 +85,8 @@ class FindPane(Pane):
         if self.entry is None:
             return
         reading = read_sentence(event.value, self.entry.vocabulary)
+        schema = self.entry.table.schema
+        reading.values = {n: schema[n].value_labels.get(v, v) for n, v in reading.values.items()}
         read = ", ".join(f"{name} {value}" for name, value in reading.values.items())
         unread = "; ".join(f"“{words}” ({why})" for words, why in reading.unread)
         line = self.query_one("#reading", Static)

@@ -63,7 +63,7 @@ class CaseScreen(Screen[None], Working):
         }
         if self.compared:
             match = self.compared[1]
-            views["Compare"] = comparison_view(*self.compared)
+            views["Compare"] = comparison_view(*self.compared, table)
             title.append(f"similarity {match.similarity:.3f}, {match.compared:.0%} compared")
         for outcome in table.schema.with_role("outcome"):
             title.append(f"{outcome.title}: {table.shown(outcome.name, position) or 'pending'}")

@@ -12,8 +12,8 @@ _BAR = 8
 _MOST_VISITS = 8
 
 
-def comparison_view(answer: Answer, match: Match) -> RenderableType:
-    """The differences first, the costliest on top."""
+def comparison_view(answer: Answer, match: Match, table: Table) -> RenderableType:
+    """The differences first, the costliest on top; last, what the query did not give."""
     rows = []
     for share in sorted(match.shares, key=lambda share: share.contribution - share.weight):
         attribute, filled = answer.query.schema[share.attribute], round(share.similarity * _BAR)
@@ -31,6 +31,11 @@ def comparison_view(answer: Answer, match: Match) -> RenderableType:
                 f"{share.contribution:.3f} of {share.weight:.3f}",
             ]
         )
+    position, asked = table.position(match.id), {share.attribute for share in match.shares}
+    for other in table.schema.with_role("feature", "treatment"):
+        if other.name not in asked and (value := table.shown(other.name, position)):
+            cells = other.title, "", "", f"{value} {other.unit}", "not matched on"
+            rows.append([plain(cell, "dim") for cell in cells])
     return grid(("Attribute", "Query", "", f"Case {match.id}", "Alike", "Share"), rows)
 
 

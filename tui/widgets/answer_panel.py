@@ -41,7 +41,9 @@ class AnswerPanel(VerticalScroll, can_focus=False):
             view = prediction_view(answer.prediction, attribute)
             first, *rest = view.renderables if isinstance(view, Group) else [view]
             headline += [first, *rest[:1]]
-            details += rest[1:]
+            # What to ask next is last there, and of most use here.
+            asks = bool(answer.prediction.ask_next)
+            details += [rest[-1], *rest[1:-1]] if asks else rest[1:]
         if answer.contrast:
             details.append(plain(contrast_line(answer)))
             if answer.contrast.id not in [case.id for case in answer.cases]:
@@ -52,17 +54,14 @@ class AnswerPanel(VerticalScroll, can_focus=False):
         self.explain("")
         table = self.query_one(DataTable).clear(columns=True)
         table.display, self.query_one("#details").display = bool(answer.cases), True
-        table.add_columns("Case", "Alike", "Outcome", "Differs in")
+        treatments = list(answer.cases[0].treatments) if answer.cases else []
+        table.add_columns("Case", "Alike", "Outcome", "Differs in", *map(plain, treatments))
         for rank, case in enumerate(self._listed):
-            cells = (
-                case.id,
-                f"{case.similarity:.2f}",
-                match_outcome(answer, case),
-                differences(case),
+            apart = "(closest with another outcome) " * (rank == len(answer.cases))
+            cells = case.id, f"{case.similarity:.2f}", match_outcome(answer, case)
+            table.add_row(
+                *map(plain, (*cells, apart + differences(case, 3), *case.treatments.values()))
             )
-            if rank == len(answer.cases):
-                cells = (*cells[:3], f"(closest with another outcome) {cells[3]}")
-            table.add_row(*map(plain, cells))
 
     def explain(self, explanation: RenderableType) -> None:
         self.query_one("#explanation", Static).update(explanation)

@@ -1,6 +1,6 @@
 """A wound's photo or its tissue overlay, with a cursor."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from PIL.Image import Image
 from rich.segment import Segment
@@ -14,8 +14,10 @@ from textual.widget import Widget
 
 from cbr.wound.assessment import Assessment
 from cbr.wound.pictures import overlay, picture
+from tui import graphics
 from tui.views.picture import half_blocks, point_under
 
+_PIXELS_PER_CELL, _MOST_GRAPHIC_CELLS = 8, 280
 _CURSOR = Strip([Segment("+", Style.parse("bold black on bright_white"))])
 
 
@@ -36,21 +38,34 @@ class PhotoView(Widget, can_focus=True):
         self.assessment: Assessment | None = None
         self._image: Image | None = None
         self._lines: list[Strip] = []
+        self._graphic: Any = None
         self._tinted = True
         #: As shares of the width and height, so that it stays put when the size changes.
         self._at = (0.5, 0.5)
 
     def show(self, assessment: Assessment | None) -> None:
-        self.assessment, self._image = assessment, None
-        width, height = max(self.size.width, 2), 2 * max(self.size.height, 1)
-        if assessment and self._tinted:
-            self._image = overlay(assessment, width, height)
-        elif assessment:
-            self._image = picture(assessment.record.photo, width, height)
-        # Drawn once, so that moving the cursor costs two lines rather than the picture.
-        lines = list(half_blocks(self._image).split()) if self._image else []
-        self._lines = [Strip(line.render(self.app.console)) for line in lines]
+        if self._graphic:
+            self._graphic.cleanup()
+        self.assessment, self._image, self._graphic, self._lines = assessment, None, None, []
+        if assessment:
+            width, height = max(self.size.width, 2), 2 * max(self.size.height, 1)
+            self._image = self._picture(assessment, width, height)
+            if graphics.available() and max(self._extent) <= _MOST_GRAPHIC_CELLS:
+                sharp = self._picture(
+                    assessment, _PIXELS_PER_CELL * width, _PIXELS_PER_CELL * height
+                )
+                self._graphic = graphics.graphic(sharp, *self._extent)
+            # Drawn once, so that moving the cursor costs two lines rather than the picture.
+            console = self.app.console
+            options = console.options.update(width=self._extent[0], height=self._extent[1])
+            drawn = console.render_lines(self._graphic or half_blocks(self._image), options)
+            self._lines = [Strip(line) for line in drawn]
         self.refresh()
+
+    def _picture(self, assessment: Assessment, width: int, height: int) -> Image:
+        if self._tinted:
+            return overlay(assessment, width, height)
+        return picture(assessment.record.photo, width, height)
 
     def on_resize(self) -> None:
         self.show(self.assessment)

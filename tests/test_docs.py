@@ -25,7 +25,11 @@ def examples(name):
         for language, code in blocks
         if name in GUIDES
         or "clinic.cbr" in code
-        or (language == "python" and code.startswith(("import", "from")) and not FILE_NAME.search(code))
+        or (
+            language == "python"
+            and code.startswith(("import", "from"))
+            and not FILE_NAME.search(code)
+        )
     ]
 
 
@@ -50,7 +54,9 @@ def test_the_examples_run(name, run, clinic_file, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_to_a_file_and_a_heading(name):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[name].read_text("utf-8")):
+    for target, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[name].read_text("utf-8")
+    ):
         path = PAGES[name].parent / target if target else PAGES[name]
         assert path.exists(), target
         if anchor:
@@ -59,7 +65,9 @@ def test_links_lead_to_a_file_and_a_heading(name):
 
 
 def test_the_readme_lists_every_page():
-    assert [name for name in PAGES if f"docs/{name}" not in PAGES["README.md"].read_text("utf-8")] == ["README.md"]
+    assert [
+        name for name in PAGES if f"docs/{name}" not in PAGES["README.md"].read_text("utf-8")
+    ] == ["README.md"]
 
 
 @pytest.mark.parametrize("name", cbr.__all__)

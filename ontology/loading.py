@@ -9,13 +9,16 @@ from ontology.building import build
 from ontology.errors import OntologyError
 from ontology.graph import IMPORTS, OWL, TYPE, Graph, text_of
 from ontology.hierarchy import Ontology
-from ontology.limits import MOST_IMPORTS
+from ontology.limits import MOST_BYTES, MOST_CONCEPTS, MOST_IMPORTS, TOO_MANY_CONCEPTS
 from ontology.readers.codes import read_codes
 from ontology.readers.obo import read_obo
 
 ReadText = Callable[[Path], str]
 ReadColumns = Callable[[Path], Mapping[str, Sequence[str]]]
 _SUFFIXES = (".owl", ".rdf", ".owx", ".ttl", ".nt", ".obo", ".rdfs", ".xml")
+#: The usual ways to declare a concept. Counting them is far quicker than parsing.
+_DECLARATIONS = ("[Term]", "<owl:Class rdf:about=")
+_TOO_LARGE = f"an ontology may hold {MOST_BYTES >> 30} GiB at most; extract the part that you need"
 
 
 def load_ontology(
@@ -25,9 +28,11 @@ def load_ontology(
     graph, notes = Graph(), []
     current = path
     try:
+        _check_size([path])
         if Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES:
             files, seen = [path], set()
             for current in files:
+                _check_size(files)
                 _read(read_text(current), graph)
                 seen |= {node for node, kind in graph.pairs(TYPE) if kind == OWL + "Ontology"}
                 for iri in dict.fromkeys(text_of(value) for _, value in graph.pairs(IMPORTS)):
@@ -55,7 +60,16 @@ def load_ontology(
         raise OntologyError(f"Cannot use {current.name}: {error}.") from error
 
 
+def _check_size(files: list[Path]) -> None:
+    if sum(file.stat().st_size for file in files if file.is_file()) > MOST_BYTES:
+        raise OntologyError(_TOO_LARGE)
+
+
 def _read(text: str, graph: Graph) -> None:
+    if len(text) > MOST_BYTES:
+        raise OntologyError(_TOO_LARGE)
+    if sum(map(text.count, _DECLARATIONS)) > MOST_CONCEPTS:
+        raise OntologyError(TOO_MANY_CONCEPTS)
     text = re.sub(r"\r\n?", "\n", text)
     # A file's name often misleads: `.owl` is used for every syntax.
     if re.match(r"(?:\s*+![^\n]*+)*+\s*+(?:\[\w+\]|[a-z_-]+:\s)", text):

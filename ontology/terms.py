@@ -26,7 +26,7 @@ from ontology.graph import (
     is_named,
     text_of,
 )
-from ontology.limits import MOST_CONCEPTS, MOST_NAME_LENGTH
+from ontology.limits import MOST_CONCEPTS, MOST_NAME_LENGTH, TOO_MANY_CONCEPTS
 from ontology.names import id_from, local_name, spaced
 
 _NAMED_BY = {
@@ -77,7 +77,7 @@ def read_terms(graph: Graph) -> dict[str, Term]:
     if not terms:
         raise OntologyError("it defines no concept")
     if len(terms) > MOST_CONCEPTS:
-        raise OntologyError(f"it has more than {MOST_CONCEPTS:,} concepts")
+        raise OntologyError(TOO_MANY_CONCEPTS)
     for term in terms.values():
         _describe(graph, term)
     uses = Counter(term.id for term in terms.values())

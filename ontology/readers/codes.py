@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from ontology.errors import OntologyError
 from ontology.graph import CLASS, EXACT_SYNONYM, ID, LABEL, SUBCLASS, TYPE, Graph, Literal
+from ontology.limits import MOST_CONCEPTS, TOO_MANY_CONCEPTS
 
 _HEADINGS = {
     "code": ("code", "id", "concept"),
@@ -35,6 +36,8 @@ def read_codes(columns: Mapping[str, Sequence[str]], graph: Graph) -> None:
         raise OntologyError(
             f"a table needs the columns code, parent and label; it has {', '.join(columns)}"
         )
+    if len(set(found["code"])) > MOST_CONCEPTS:
+        raise OntologyError(TOO_MANY_CONCEPTS)
     blank = [""] * len(found["code"])
     listed = {_node(code.strip()) for code in found["code"]}
     labels: dict[str, str] = {}

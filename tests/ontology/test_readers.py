@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbr.ingest.ontologies import read_ontology
+from ontology import limits, loading
 from ontology.building import build
 from ontology.errors import OntologyError
 from ontology.graph import Graph
@@ -317,3 +318,17 @@ def test_real_files(shared_data):
         assert found(cancer, name) == ["DOID:0050458"]
     counts = read_ontology(shared_data / "ontologies" / "codo-v1.3.ttl").meta["counts"]
     assert (counts["terms"], counts["individuals"]) == (90, 271)
+
+
+@pytest.mark.parametrize("name", ["huge.obo", "huge.csv"])
+def test_a_huge_file_is_refused_unread(tmp_path, name):
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(limits.MOST_BYTES + 1)
+    with pytest.raises(OntologyError, match="1 GiB at most"):
+        read_ontology(tmp_path / name)
+
+
+def test_too_many_terms_are_refused_before_parsing(load, monkeypatch):
+    monkeypatch.setattr(loading, "read_obo", None)
+    with pytest.raises(OntologyError, match="more than 2,000,000 concepts"):
+        load("many.obo", "[Term]\n" * (limits.MOST_CONCEPTS + 1))

@@ -21,7 +21,7 @@ class Factor:
 
     attribute: str
     value: str
-    #: How far the answer's probability, or the predicted number, moves on average when this
+    #: How far the focus's probability, or the predicted number, moves on average when this
     #: attribute takes other patients' values.
     power: float
     #: The same with its sign: positive where the patient's value raises it.
@@ -76,6 +76,8 @@ class Explanation:
     noise_spread: float | None = None
     remeasuring: list[Remeasuring] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The class whose probability the factors move: the one that the prediction headlines.
+    focus: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

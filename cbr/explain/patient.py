@@ -1,5 +1,7 @@
 """Explaining one patient's answer, by asking again with other values."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from casebases.values import show_value
@@ -32,6 +34,7 @@ def explain_prediction(
     profiles = probe(asker, names)
     factors = [_factor(asker, profile) for profile in profiles.values()]
     factors.sort(key=lambda factor: (not factor.decides, -factor.power))
+    explanation = Explanation(asker.outcome, factors, notes=notes, focus=asker.focus)
 
     numbers = [p for p in profiles.values() if isinstance(p, NumberProfile)]
     if not (noisy := [profile for profile in numbers if profile.noise]):
@@ -39,17 +42,16 @@ def explain_prediction(
             "The schema states no measurement noise for these values, so robustness is not "
             "estimated. Give an attribute its `noise` with: cbr schema"
         )
-        return Explanation(asker.outcome, factors, notes=notes)
+        return explanation
     if exact := [a.title for a in given if a.kind == "number" and a.noise is None]:
         notes.append(f"Taken as exact, as the schema states no noise: {', '.join(exact)}.")
     if not asker.has_classes:
-        spread = noise_spread(asker, noisy)
-        return Explanation(asker.outcome, factors, noise_spread=spread, notes=notes)
+        return replace(explanation, noise_spread=noise_spread(asker, noisy))
 
     advice = [remeasuring(asker, profile) for profile in noisy]
     robustness = assess_robustness(asker, noisy, advice)
     advice.sort(key=lambda one: one.robustness)
-    return Explanation(asker.outcome, factors, robustness, None, advice, notes)
+    return replace(explanation, robustness=robustness, remeasuring=advice)
 
 
 def _power(asker: Asker, profile: Profile) -> tuple[float, float]:

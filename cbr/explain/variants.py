@@ -23,9 +23,9 @@ class Replies:
 
     #: Objects: a class, a number, or None for an abstention.
     outcomes: NDArray[Any]
-    #: The probability of the patient's own answer, or the predicted number; NaN without one.
+    #: The probability of the class in focus, or the predicted number; NaN without one.
     scores: Floats
-    #: How far that probability is ahead of any other class's.
+    #: How far the probability of the patient's own answer is ahead of any other class's.
     leads: Floats
 
     def take(self, places: Any) -> "Replies":
@@ -45,6 +45,7 @@ class Asker:
         self.own = question.own[query]
         self.patient, self.cases = question.queries.take([query]), question.index.table
         self.outcome, self.has_classes = prediction.outcome, bool(question.outcomes.classes)
+        self.focus = (prediction.focus or str(self.outcome)) if self.has_classes else None
         self.own_reply = self._replies([prediction])
         self.score = float(self.own_reply.scores[0])
         is_learned = question.model.learned is not None and bool(prediction.steps)
@@ -58,9 +59,10 @@ class Asker:
         if not self.has_classes:
             return Replies(outcomes, outcomes.astype(np.float64), np.zeros(len(outcomes)))
         others = [dict(prediction.probabilities) for prediction in predictions]
-        scores = np.array([shares.pop(str(self.outcome), np.nan) for shares in others])
+        scores = np.array([shares.get(str(self.focus), np.nan) for shares in others])
+        own = np.array([shares.pop(str(self.outcome), np.nan) for shares in others])
         rivals = np.array([max(shares.values(), default=0) for shares in others])
-        return Replies(outcomes, scores, np.nan_to_num(scores - rivals))
+        return Replies(outcomes, scores, np.nan_to_num(own - rivals))
 
     def ask(self, variants: Table) -> Replies:
         index, predictions = self.question.index, []

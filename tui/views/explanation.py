@@ -38,9 +38,10 @@ def factors_view(explanation: Explanation, schema: Schema, outcome: Attribute) -
         effect = f"{round(factor.effect * 100):+d}" if is_class else f"{factor.effect:+.3g}"
         row = [attribute.title, f"{factor.value} {attribute.unit}".strip(), effect]
         rows.append(row + [_turns(factor, attribute, outcome)] * bool(deciding))
-    headings = ["Attribute", "Value", "Effect"] + ["The answer changes at"] * bool(deciding)
-    answer = outcome_text(outcome, explanation.outcome)
-    moved = f"the chance of “{answer}”, in points" if is_class else "the prediction"
+    focus = f"“{outcome_text(outcome, explanation.focus)}”"
+    headings = ["Attribute", "Value", "Effect" + f" on {focus}" * is_class]
+    headings += ["The answer changes at"] * bool(deciding)
+    moved = f"the chance of {focus}, in points" if is_class else "the prediction"
     words = f"Effect: how this value moves {moved}, against other patients' values. "
     words += "It describes the prediction, not what a treatment would do."
     if deciding > len(shown):

@@ -155,3 +155,12 @@ def test_a_learned_answer_is_explained_alike_with_fewer_variants(clinic, monkeyp
             assert reasoner.query(changed, where=where).prediction.outcome == change.outcome
     assert len(changes) == 2 and thrifty.robustness.draws < full.robustness.draws
     assert full.robustness.flat == approx(thrifty.robustness.flat, abs=0.01) != 1
+
+
+def test_effects_are_on_the_class_that_is_headlined(make_base, run):
+    base = make_base("x,ill\n" + "a,no\n" * 6 + "a,yes\n" * 4 + "b,no\n" * 30, outcome="ill")
+    with opened(base) as reasoner:
+        answer = reasoner.query({"x": "a"}, explain=True)
+    assert (answer.prediction.outcome, answer.explanation.focus) == ("no", "yes")
+    assert answer.explanation.factors[0].effect == approx(0.4 * 30 / 40)
+    assert "Effect on “yes”" in run("query", base, "x=a", "--explain").out

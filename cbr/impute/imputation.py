@@ -16,6 +16,7 @@ from casebases.store import Store
 from casebases.table import Table
 from casebases.values import show_value, write_value
 from cbr.impute.filled import Fill, Floats, decimals
+from cbr.impute.marks import FILLED, MARK, RECORDED, UNRELIABLE
 from cbr.impute.methods import DEFAULT, NumbersImputer, fit_imputer
 from cbr.impute.multiple import Pooled, pool
 from cbr.progress import Progress, silent
@@ -125,8 +126,8 @@ class Imputation:
                 attribute = table.schema[name]
                 values, *figures = (list(map(_plain, part)) for part in _parts(fill))
                 cells[fill.positions] = [write_value(attribute, value) for value in values]
-                added["imputed"] = np.full(len(table), "no", object)
-                added["imputed"][fill.positions] = np.where(fill.poor, "unreliable", "yes")
+                added[MARK] = np.full(len(table), RECORDED, object)
+                added[MARK][fill.positions] = np.where(fill.poor, UNRELIABLE, FILLED)
                 for suffix, figure in zip(("low", "high", "probability"), figures, strict=True):
                     if figure[0] is not None:
                         added[suffix] = np.full(len(table), "", object)

@@ -1,8 +1,8 @@
 """Answering under the base's standing rules, and saying what each of them removed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,12 +15,16 @@ from casebases.values import members
 from cbr.retrieve.index import Index
 from cbr.retrieve.rulebook import VALIDITY_RULES, load_rules
 from cbr.retrieve.rules import Unusable, limit_for
+from cbr.retrieve.scan import Probes
 from cbr.retrieve.validity import ruled_out, rules_on, violations, without_hindsight
 from cbr.reuse.prediction import Prediction
+from cbr.reuse.question import Question
 from cbr.similarity.bindings import Binding
 from ontology.names import some
 
 Result = TypeVar("Result")
+#: A rule's name, its demand in words, and the cases that meet it: None if it cannot be applied.
+Demand = tuple[str, str, Mask | None]
 
 
 @dataclass(frozen=True)
@@ -78,32 +82,53 @@ class Standing:
         rulings = [Ruling(notes=notes) for notes in self._warnings(queries)]
         if not self.limits and not self.outcome_checks:
             return work(np.arange(len(queries)), allowed, rulings)
-        if self.outcomes:
-            for ruling, found in zip(
-                rulings, ruled_out(queries, self.outcomes, self.outcome_checks), strict=True
-            ):
-                ruling.ruled_out.update(found)
-        keys = [limit.keys(queries) for limit in self.limits]
-        groups = defaultdict(list)
-        for query, ruling in enumerate(rulings):
-            groups[tuple(key[query] for key in keys), tuple(ruling.ruled_out.items())].append(query)
         nearest = self.index.nearest(queries, min(k, len(allowed)), allowed, own).positions
         results: dict[int, Result] = {}
-        for (key, impossible), group in groups.items():
-            demands = self._demands(key, dict(impossible))
-            left = np.logical_and.reduce([allowed, *(m for _, _, m in demands if m is not None)])
+        for group, impossible, demands, left in self._groups(queries, allowed):
             for query in group:
+                rulings[query].ruled_out.update(impossible)
                 open_to = allowed & (self.index.table.groups != own[query])
                 self._record(rulings[query], demands, open_to, left, nearest[query], k)
             answered = work(np.array(group), left, [rulings[query] for query in group])
             results.update(zip(group, answered, strict=True))
         return [results[query] for query in range(len(queries))]
 
-    def _demands(
-        self, keys: tuple[Any, ...], impossible: dict[str, str]
-    ) -> list[tuple[str, str, Mask | None]]:
-        """Each rule's name, its demand in words, and the cases that meet it."""
-        demands: list[tuple[str, str, Mask | None]] = []
+    def predict(
+        self, question: Question, allowed: Mask, reuse: Callable[[Question], list[Prediction]]
+    ) -> list[Prediction]:
+        """The predictions alone, each from the cases that the rules leave to its own values."""
+        if not self.limits and not self.outcome_checks:
+            return reuse(question)
+        predictions: dict[int, Prediction] = {}
+        for group, impossible, _, left in self._groups(question.queries, allowed):
+            part = replace(
+                question,
+                queries=question.queries.take(group),
+                probes=Probes._make(array[group] for array in question.probes),
+                voters=left & question.outcomes.counted,
+                own=question.own[group],
+            )
+            for query, prediction in zip(group, reuse(part), strict=True):
+                predictions[query] = without_ruled_out(prediction, Ruling(ruled_out=impossible))
+        return [predictions[query] for query in range(len(question.queries))]
+
+    def _groups(
+        self, queries: Table, allowed: Mask
+    ) -> Iterator[tuple[list[int], dict[str, str], list[Demand], Mask]]:
+        """The queries that the rules treat alike, their ruled-out outcomes, and the cases left."""
+        keys = [limit.keys(queries) for limit in self.limits]
+        excluded = ruled_out(queries, self.outcomes, self.outcome_checks) if self.outcomes else None
+        groups = defaultdict(list)
+        for query in range(len(queries)):
+            outcomes = tuple(excluded[query].items()) if excluded else ()
+            groups[tuple(key[query] for key in keys), outcomes].append(query)
+        for (key, impossible), group in groups.items():
+            demands = self._demands(key, dict(impossible))
+            left = np.logical_and.reduce([allowed, *(m for _, _, m in demands if m is not None)])
+            yield group, dict(impossible), demands, left
+
+    def _demands(self, keys: tuple[Any, ...], impossible: dict[str, str]) -> list[Demand]:
+        demands: list[Demand] = []
         for limit, key in zip(self.limits, keys, strict=True):
             if isinstance(key, Unusable):
                 demands.append((limit.rule.name, key.reason, None))
@@ -120,7 +145,7 @@ class Standing:
     def _record(
         self,
         ruling: Ruling,
-        demands: list[tuple[str, str, Mask | None]],
+        demands: list[Demand],
         open_to: Mask,
         left: Mask,
         nearest: NDArray[np.int64],

@@ -17,10 +17,10 @@ def _has_terminal() -> bool:
 
 
 def _open(*arguments: Any) -> None:
-    from tui import graphics
     from tui.app import CaseApp
+    from tui.screens.picture import detect_graphics
 
-    graphics.detect()
+    detect_graphics()
     CaseApp(*arguments).run()
 
 

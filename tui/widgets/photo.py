@@ -1,6 +1,6 @@
 """A wound's photo or its tissue overlay, with a cursor."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from PIL.Image import Image
 from rich.segment import Segment
@@ -12,21 +12,23 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from casebases.errors import CaseBaseError
 from cbr.wound.assessment import Assessment
 from cbr.wound.pictures import overlay, picture
-from tui import graphics
+from tui.screens.picture import PictureScreen
 from tui.views.picture import half_blocks, point_under
+from tui.work import Working
 
-_PIXELS_PER_CELL, _MOST_GRAPHIC_CELLS = 8, 280
 _CURSOR = Strip([Segment("+", Style.parse("bold black on bright_white"))])
 
 
-class PhotoView(Widget, can_focus=True):
+class PhotoView(Widget, Working, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "move(-1, 0)", show=False),
         Binding("right", "move(1, 0)", show=False),
         Binding("up", "move(0, -1)", show=False),
         Binding("down", "move(0, 1)", show=False),
+        Binding("v", "view", "View", tooltip="See the picture sharp, as real graphics"),
         Binding("t", "tint", "Overlay", tooltip="Show the photo with or without its tissues"),
     ]
 
@@ -38,29 +40,26 @@ class PhotoView(Widget, can_focus=True):
         self.assessment: Assessment | None = None
         self._image: Image | None = None
         self._lines: list[Strip] = []
-        self._graphic: Any = None
         self._tinted = True
         #: As shares of the width and height, so that it stays put when the size changes.
         self._at = (0.5, 0.5)
 
     def show(self, assessment: Assessment | None) -> None:
-        if self._graphic:
-            self._graphic.cleanup()
-        self.assessment, self._image, self._graphic, self._lines = assessment, None, None, []
+        self.assessment, self._image, self._lines = assessment, None, []
         if assessment:
             width, height = max(self.size.width, 2), 2 * max(self.size.height, 1)
             self._image = self._picture(assessment, width, height)
-            if graphics.available() and max(self._extent) <= _MOST_GRAPHIC_CELLS:
-                sharp = self._picture(
-                    assessment, _PIXELS_PER_CELL * width, _PIXELS_PER_CELL * height
-                )
-                self._graphic = graphics.graphic(sharp, *self._extent)
             # Drawn once, so that moving the cursor costs two lines rather than the picture.
-            console = self.app.console
-            options = console.options.update(width=self._extent[0], height=self._extent[1])
-            drawn = console.render_lines(self._graphic or half_blocks(self._image), options)
-            self._lines = [Strip(line) for line in drawn]
+            lines = half_blocks(self._image).split()
+            self._lines = [Strip(line.render(self.app.console)) for line in lines]
         self.refresh()
+
+    def action_view(self) -> None:
+        if self.assessment:
+            try:
+                self.app.push_screen(PictureScreen(self._picture(self.assessment, 1200, 1200)))
+            except CaseBaseError as error:
+                self.host.complain(str(error))
 
     def _picture(self, assessment: Assessment, width: int, height: int) -> Image:
         if self._tinted:

@@ -25,6 +25,7 @@ from casebases.schema import Attribute, Role, Schema
 from casebases.snapshot import load_table
 from casebases.store import Store
 from casebases.table import Table
+from cbr.impute.marks import refuse_imputed
 from cbr.ingest.concept_checks import concept_checks
 from cbr.ingest.media import load_media, store_media, with_recordings
 from cbr.progress import Progress, silent
@@ -177,6 +178,7 @@ def _import(
     from cbr.ingest.settle import settle
 
     cases, old = load_table(store), store.schema
+    refuse_imputed([raw for _, raw in tables], old)
     raws = under_known_names([with_recordings(raw, folder) for folder, raw in tables], old)
     decided = decide_schema(raws, wishes, options, cases)
     schema = decided.schema

@@ -29,6 +29,7 @@ from cbr.reuse.model import Model
 from cbr.reuse.soft_vote import SoftVote
 from cbr.reuse.terms import term_starts
 from cbr.similarity.scales import fit_scales
+from cbr.similarity.weights import first_weights
 
 #: In a larger table, the blend and the score rest on a sample of this many held-out cases.
 _MOST_HELD_OUT = 8000
@@ -79,7 +80,7 @@ def fit_model(
     features = sorted(a.name for a in table.schema.features if a.name not in unused)
     names = [name for name in features if cases[name].known.any()]
     if obstacle(table, outcomes) or not names:
-        return Model(outcomes.name, scales, unused)
+        return Model(outcomes.name, scales, first_weights(table) | unused)
     progress("Preparing", 0, 1)
     study = Study(cases, outcomes.take(outcomes.counted), names, scales, settings, seed, progress)
     everyone = study.index if len(cases) == len(table) else study.index_of(table)

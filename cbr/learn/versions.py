@@ -13,6 +13,7 @@ from casebases.table import Table
 from cbr.progress import Progress, silent
 from cbr.reuse.model import MODELS, Model, load_model, save_model, stored_versions
 from cbr.similarity.scales import fit_scales
+from cbr.similarity.weights import first_weights
 
 #: An import that brings the cases changed since learning past this share of them learns again.
 _STALE = 0.1
@@ -92,7 +93,7 @@ def refit_models(store: Store, table: Table) -> None:
     for outcome in _outcomes(table):
         model = load_model(store, outcome)
         if "settings" not in model.record:
-            save_model(store, Model(outcome, fit_scales(table)))
+            save_model(store, Model(outcome, fit_scales(table), first_weights(table)))
             continue
         counted = int(outcomes_of(table, table.schema[outcome]).counted.sum())
         changed = max(abs(counted - model.record["cases"]), _changed_since(store, model))
@@ -116,7 +117,8 @@ def refit_after_erase(store: Store, table: Table, progress: Progress = silent) -
             if "settings" in model.record:
                 _relearn(store, table, model, "learned again after an erasure", progress)
             else:
-                save_model(store, Model(model.outcome, fit_scales(table), version=model.version))
+                first = Model(model.outcome, fit_scales(table), first_weights(table))
+                save_model(store, replace(first, version=model.version))
 
 
 def _outcomes(table: Table) -> list[str]:

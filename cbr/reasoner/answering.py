@@ -66,12 +66,15 @@ def _batch(
     index, outcomes, k = view.index, view.outcomes, request.k
     nobody = ["No case passes the filter."] * (not request.allowed.any())
     probes = index.prepare(queries)
-    found = neighbourhoods(index, queries, probes, k, allowed, own)
     question, predictions = None, [_NO_OUTCOME] * len(queries)
     if outcomes:
         voters = allowed & outcomes.counted
         question = Question(view.model, index, outcomes, queries, probes, k, voters, own)
         predictions = predict_with(question, request.reuse, request.fit_on)
+    if question and np.array_equal(question.voters, allowed):
+        found = question.nearest
+    else:
+        found = neighbourhoods(index, queries, probes, k, allowed, own)
     asked = asked_weight(index.cases, probes) / (index.cases.weights.sum() or 1)
     for query, near in enumerate(found):
         shown = k if asked[query] else 0
@@ -94,17 +97,18 @@ def _batch(
             ruled_out=ruling.ruled_out,
             _query=partial(queries.take, [query]),
             _contrast=partial(_contrast, question, query, prediction),
-            _explain=partial(_explain, request, question, query, prediction),
+            _explain=partial(_explain, view, request, question, query, prediction),
         )
 
 
 def _explain(
-    request: Request, question: Question | None, query: int, prediction: Prediction
+    view: View, request: Request, question: Question | None, query: int, prediction: Prediction
 ) -> Explanation:
     from cbr.explain.patient import explain_prediction
 
     reuse = partial(predict_with, reuse=request.reuse, on=request.fit_on)
-    return explain_prediction(question, query, prediction, reuse)
+    ruled = partial(view.rules.predict, allowed=request.allowed, reuse=reuse)
+    return explain_prediction(question, query, prediction, ruled)
 
 
 def _contrast(question: Question | None, query: int, prediction: Prediction) -> Match | None:

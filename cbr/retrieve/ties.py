@@ -9,6 +9,8 @@ from casebases.table import Table
 from cbr.retrieve.index import Index
 from cbr.retrieve.scan import Floats, Probes
 
+_SPARE = 128
+
 
 @dataclass(frozen=True)
 class Neighbourhood:
@@ -28,7 +30,9 @@ def neighbourhoods(
 ) -> list[Neighbourhood]:
     size = len(index.table)
     k = min(k, size)
-    found = index.search(queries, probes, 2 * k + 1, allowed, own)
+    # Lookups have no bound to prune by, so a longer list costs far less than a second scan.
+    is_dear = bool(index.lookups) and not any(lookup.bounded for lookup in index.lookups)
+    found = index.search(queries, probes, 2 * k + 1 + _SPARE * is_dear, allowed, own)
     result = []
     for query, positions in enumerate(found.positions):
         distances, scores = found.distances[query], found.scores[query]

@@ -28,10 +28,11 @@ def additive_scores(bins: Bins, starts: NDArray[np.int64], effects: Floats) -> F
 
 def rule_scores(bins: Bins, rules: Rules) -> Floats:
     """[output, case]: the sum of the rules' corrections."""
-    out = np.zeros((len(bins), rules.corrections.shape[2]))
+    out = np.zeros((rules.corrections.shape[2], len(bins)))
     if len(rules.questions):
-        _add_corrections(bins, np.array(rules.questions), np.array(rules.corrections), out)
-    return out.T
+        by_term = np.array(bins.T, order="C")
+        _add_corrections(by_term, np.array(rules.questions), np.array(rules.corrections), out)
+    return out
 
 
 def probabilities(scores: Floats) -> Floats:
@@ -63,13 +64,17 @@ def _add_effects(bins: Any, starts: Any, effects: Any, out: Any) -> None:
 
 
 @kernel
-def _add_corrections(bins: Any, questions: Any, corrections: Any, out: Any) -> None:
-    for case in range(len(bins)):
-        for rule in range(len(questions)):
-            cell = 0
-            for step in range(questions.shape[1]):
-                found = bins[case, np.uint32(questions[rule, step, 0])]
-                yes = (questions[rule, step, 1] <= found) & (found <= questions[rule, step, 2])
-                cell = 2 * cell + yes
-            for output in range(out.shape[1]):
-                out[case, output] += corrections[rule, cell, output]
+def _add_corrections(by_term: Any, questions: Any, corrections: Any, out: Any) -> None:
+    cells = np.empty(out.shape[1], np.uint16)
+    for rule in range(len(questions)):
+        cells[:] = 0
+        # Each question is put to all the cases at once, which compiles to vector instructions.
+        for step in range(questions.shape[1]):
+            term = np.uint32(questions[rule, step, 0])
+            first, last = questions[rule, step, 1], questions[rule, step, 2]
+            for case in range(len(cells)):
+                found = np.int32(by_term[term, case])
+                cells[case] = 2 * cells[case] + ((first <= found) & (found <= last))
+        for output in range(len(out)):
+            for case in range(len(cells)):
+                out[output, case] += corrections[rule, cells[case], output]

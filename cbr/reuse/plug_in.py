@@ -16,7 +16,7 @@ from cbr.reuse.methods.registry import DEFAULT, VOTES, make_method, parse_name
 from cbr.reuse.predict import predict
 from cbr.reuse.prediction import Prediction, focus_of
 from cbr.reuse.question import Question
-from cbr.reuse.vote import base_rates, vote, voters_of
+from cbr.reuse.vote import base_rates, vote
 
 #: A stored patient is answered by a fit without their part of the base, one of this many, so that
 #: asking about every patient takes only so many fits.
@@ -37,7 +37,7 @@ def predict_with(
         return predict(question) if name == DEFAULT else vote(question, VOTES[name])
     make_method(reuse)  # A bad name is refused even when no case is left to fit on.
     rates, classes = base_rates(question), question.outcomes.classes
-    found = voters_of(question)
+    found = question.nearest
     reasons = reasons_to_abstain(question, found)
     predictions = [
         Prediction(None, base_rate=rate, reason=reason or "too few other patients are left")

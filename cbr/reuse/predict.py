@@ -8,11 +8,10 @@ from cbr.retrieve.scan import Floats
 from cbr.retrieve.ties import Neighbourhood
 from cbr.reuse.abstain import reasons_to_abstain
 from cbr.reuse.account import Account
-from cbr.reuse.estimating import Asked
 from cbr.reuse.prediction import Prediction, Step, focus_of
 from cbr.reuse.predictor import Predictor
 from cbr.reuse.question import Question
-from cbr.reuse.vote import base_rates, tally, vote, voters_of, wilson
+from cbr.reuse.vote import base_rates, tally, vote, wilson
 
 #: A prediction was not calibrated for a filter that takes more of the similar cases than this.
 _SLIGHT = 0.05
@@ -22,20 +21,28 @@ def predict(question: Question) -> list[Prediction]:
     """A prediction for each query, by the model in use."""
     if question.model.learned is None:
         return vote(question)
-    predictor, found = _predictor(question), voters_of(question)
+    predictor, found = _predictor(question), question.nearest
     assert predictor.estimator is not None
     estimator, reasons = predictor.estimator, reasons_to_abstain(question, found)
     asked = estimator.ask(question.queries, question.probes, question.own)
     estimates, members = estimator.estimate(asked), estimator.members_for(question.own)
+    classes, learned = question.outcomes.classes, estimator.learned
+
+    def account_of(query: int) -> Account:
+        alone, member = asked.take(np.array([query])), learned.members[members[query]]
+        return Account(estimator, alone, member, question.voters, estimates[:, query])
+
     if question.brief:
-        return _briefly(question, predictor, asked, estimates, reasons)
+        if (estimator.voters & ~question.voters).any():
+            for query in (query for query, reason in enumerate(reasons) if not reason):
+                estimates[:, query] = account_of(query).estimate
+        results = zip(reasons, predictor.in_outcome_terms(estimates, asked).T, strict=True)
+        return [Prediction(None, reason=why) if why else _bare(classes, x) for why, x in results]
     predictions = []
     for query, rate in enumerate(base_rates(question)):
-        alone, member = asked.take(np.array([query])), estimator.learned.members[members[query]]
         prediction = Prediction(None, base_rate=rate, reason=reasons[query])
         if len(found[query].positions):
-            account = Account(estimator, alone, member, question.voters, estimates[:, query])
-            unit = 1 if estimator.learned.classes else estimator.learned.spread[1]
+            account, unit = account_of(query), 1 if learned.classes else learned.spread[1]
             prediction = replace(prediction, ask_next=account.suggestions(unit))
             if not reasons[query]:
                 prediction = _explained(prediction, predictor, account, found[query])
@@ -43,28 +50,10 @@ def predict(question: Question) -> list[Prediction]:
     return predictions
 
 
-def _briefly(
-    question: Question, predictor: Predictor, asked: Asked, estimates: Floats, reasons: list[str]
-) -> list[Prediction]:
-    """The same outcomes and probabilities, without the account of them."""
-    estimator, classes = predictor.estimator, question.outcomes.classes
-    assert estimator is not None
-    if (estimator.voters & ~question.voters).any():
-        for query, number in enumerate(estimator.members_for(question.own)):
-            if not reasons[query]:
-                alone, member = asked.take(np.array([query])), estimator.learned.members[number]
-                account = Account(estimator, alone, member, question.voters, estimates[:, query])
-                estimates[:, query] = account.estimate
-    return [
-        Prediction(None, reason=reason)
-        if reason
-        else Prediction(classes[result.argmax()], dict(zip(classes, result.tolist(), strict=True)))
-        if classes
-        else Prediction(float(result[0]))
-        for reason, result in zip(
-            reasons, predictor.in_outcome_terms(estimates, asked).T, strict=True
-        )
-    ]
+def _bare(classes: list[str], result: Floats) -> Prediction:
+    if not classes:
+        return Prediction(float(result[0]))
+    return Prediction(classes[result.argmax()], dict(zip(classes, result.tolist(), strict=True)))
 
 
 def _predictor(question: Question) -> Predictor:

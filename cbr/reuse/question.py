@@ -1,6 +1,7 @@
 """What a reuse step is given."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.retrieve.index import Index
 from cbr.retrieve.scan import Probes
+from cbr.retrieve.ties import Neighbourhood, neighbourhoods
 from cbr.reuse.model import Model
 
 
@@ -28,3 +30,8 @@ class Question:
     own: NDArray[np.int32]
     #: Only outcomes and probabilities are wanted, as for the variants that explain an answer.
     brief: bool = False
+
+    @cached_property
+    def nearest(self) -> list[Neighbourhood]:
+        """The k nearest voters, with all that tie with the kth."""
+        return neighbourhoods(self.index, self.queries, self.probes, self.k, self.voters, self.own)

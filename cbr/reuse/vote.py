@@ -4,7 +4,7 @@ import numpy as np
 
 from casebases.outcomes import Outcomes
 from cbr.retrieve.scan import Floats
-from cbr.retrieve.ties import Neighbourhood, neighbourhoods
+from cbr.retrieve.ties import Neighbourhood
 from cbr.reuse.abstain import reasons_to_abstain
 from cbr.reuse.prediction import Prediction, focus_of
 from cbr.reuse.question import Question
@@ -38,13 +38,6 @@ def base_rates(question: Question) -> list[dict[str, float] | float | None]:
     return [rates[group] for group in question.own.tolist()]
 
 
-def voters_of(question: Question) -> list[Neighbourhood]:
-    """The k nearest cases that count, with all that tie with the kth."""
-    return neighbourhoods(
-        question.index, question.queries, question.probes, question.k, question.voters, question.own
-    )
-
-
 def tally(outcomes: Outcomes, voters: Neighbourhood, weighted: bool = True) -> Floats:
     """Each class's share of the vote, or the mean alone. Without voters, all cases vote."""
     positions = voters.positions if len(voters.positions) else np.flatnonzero(outcomes.counted)
@@ -64,7 +57,7 @@ def wilson(shares: Floats, cases: float) -> Floats:
 
 
 def vote(question: Question, weighted: bool = True) -> list[Prediction]:
-    found = voters_of(question)
+    found = question.nearest
     each = zip(found, base_rates(question), reasons_to_abstain(question, found), strict=True)
     return [
         Prediction(None, base_rate=rate, reason=reason)

@@ -19,7 +19,7 @@ TOUR = [
     ("abr", ["f5"], "Threshold"),
     ("clusters", ["f6"], "Choose k"),
     ("pairs", ["2", "p", "4", "tab", "9", "enter"], "Do cases 4 and 9"),
-    ("weights", ["3"], "equal weights"),
+    ("weights", ["3"], "not learned"),
     ("ontology", ["4"], "Rules"),
     ("quality", ["f7"], "visit"),
     ("practice", ["f8"], "your call"),

@@ -65,7 +65,7 @@ class WeightsPane(Pane):
         learned = (
             f"cross-validated {score_text(model)}"
             if model.score
-            else "equal weights; press l to learn"
+            else "not learned yet; press l to learn"
         )
         self._say(f"Model {model.version}: {learned}. Enter sets limits.")
         self._draw(model.curve)
@@ -168,7 +168,7 @@ class WeightsPane(Pane):
     def action_restore(self) -> None:
         teacher = self.teacher
         choices = [
-            (f"{v.version}: {score_text(v) or 'equal weights'}", str(v.version))
+            (f"{v.version}: {score_text(v) or 'not learned'}", str(v.version))
             for v in self._versions
         ]
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.items import HeldItems, Resources
+from casebases.items import FEATURES, HeldItems, Resources
 from casebases.raw import RawColumn, RawTable
-from casebases.schema import Attribute, Schema
+from casebases.schema import MEDIA_KINDS, Attribute, Schema
 from casebases.values import Value, code_key, match_key, show_value, value_reader, write_value
 
 Positions = NDArray[np.integer[Any]] | NDArray[np.bool_] | Sequence[int] | slice
@@ -136,6 +136,10 @@ class Table:
         attribute, value = self.schema[name], self[name].value(position)
         if attribute.is_private and attribute.role != "id" and value is not None:
             return WITHHELD
+        if attribute.kind in MEDIA_KINDS and value is not None:
+            features = self.resources.item(FEATURES, str(value))
+            label = features.meta.get("label") if features else None
+            return str(label or ("photo" if attribute.kind == "image" else "recording"))
         return show_value(attribute, value)
 
     def id(self, position: int) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from casebases import limits
 from casebases.errors import CaseBaseError
 from casebases.numbers import is_unit, plain_number, split_quantity
-from casebases.values import NO_MEASUREMENT, match_key
+from casebases.values import DASHES, NO_MEASUREMENT, match_key
 
 #: A row that is not empty: its number in the file, and its cells.
 Row = tuple[int, list[str]]
@@ -62,12 +62,18 @@ def _is_title_of_one_column(head: list[Row], place: int) -> bool:
 
 
 def stated_units(cells: list[str]) -> list[str] | None:
-    """The units, if this row under the header holds nothing else."""
-    units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell.strip()) for cell in cells]
-    units = ["" if unit == "-" else unit for unit in units]
+    """The units, if this row under the header holds nothing else. A dash stands for none."""
+    written = ["" if cell.strip() in DASHES else cell.strip() for cell in cells]
+    units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for cell in written]
+    stated = filled(units)
+    if any(split_quantity(unit) and not is_unit(unit) for unit in stated):
+        return None
     # A lone letter, such as M or L, is more likely a value.
-    telling = any(len(unit) > 1 or unit == "%" for unit in units)
-    return units if telling and all(map(is_unit, filled(units))) else None
+    known = [unit for unit in stated if is_unit(unit) and (len(unit) > 1 or unit == "%")]
+    is_bracketed = all(re.fullmatch(r"[(\[][a-zA-Z ]+[)\]]", cell) for cell in filled(written))
+    is_bracketed &= len(cells) > 1
+    is_all = known and all(map(is_unit, stated))
+    return units if is_all or is_bracketed or 2 <= len(known) >= len(stated) / 2 else None
 
 
 def is_second_header(rows: list[Row]) -> bool:

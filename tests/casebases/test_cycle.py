@@ -117,6 +117,7 @@ def test_a_photo_goes_with_the_last_case_that_has_it(make_base, tmp_path):
             return {*cases.store.listing("media"), *cases.store.listing("features")}
 
         shared, own = (cases.case(key)["photo"] for key in (1, 3))
+        assert cases.table.shown("photo", 0) == "photo"
         cases.delete(1)
         assert held() == {shared, own}
         cases.delete(3)

@@ -48,6 +48,8 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "total": CLEAN + "Total,,,28.3,1161250,,,\n\nSource: the registry\n",
     "units row": CLEAN.replace("\r\n", "\n,,,%,/uL,,,\n", 1),
+    "no units": CLEAN.replace("\r\n", "\n,,,-,-,,,\n", 1),
+    "odd units": CLEAN.replace("\r\n", "\ndate,,,%,10^9/L,,score,\n", 1),
     "case": text(sex="male |Female|Male|Male|Female"),
     "full stop": text(sex="Male.|Female|Male|Male|Female"),
     "padding": CLEAN.replace("Cork", "Cork\0\0"),
@@ -157,6 +159,10 @@ def test_a_spreadsheets_day_numbers_are_dates(table_of, values):
 )
 def test_a_title_over_a_single_row(content, table_of, values):
     assert values(table_of(content), "age") == ["71"]
+
+
+def test_a_row_of_bands_is_no_row_of_units(table_of):
+    assert len(table_of("age,weight\n[70-80),[50-75)\n[60-70),[75-100)\n")) == 2
 
 
 def test_a_dash_beside_a_plus_is_a_result(table_of, values):

@@ -124,7 +124,9 @@ class FindPane(Pane):
             usable = {name: "" if name in faults else value for name, value in changed.items()}
             if case is None and not any(usable.values()):
                 return None, faults
-            return self.reasoner.query(usable, **options), faults
+            answer = self.reasoner.query(usable, **options)
+            answer.contrast  # noqa: B018  It takes a scan, which must not hold up the keyboard.
+            return answer, faults
 
         def show(result: tuple[Answer | None, dict[str, str]]) -> None:
             answer, faults = result

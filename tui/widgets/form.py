@@ -64,13 +64,18 @@ class Field(Horizontal):
             suggester=_Completion(guide),
             compact=True,
         )
-        self.mark = Label("", classes="mark")
+        self.label = Label()
+        self.mark(False)
 
     def compose(self) -> ComposeResult:
-        yield Label(plain(self.guide.attribute.title), classes="name")
+        # Every widget here is laid out again at each key, so the unit and the mark share the label.
+        yield self.label
         yield self.input
-        yield Label(plain(self.guide.attribute.unit), classes="unit")
-        yield self.mark
+
+    def mark(self, is_wrong: bool) -> None:
+        attribute = self.guide.attribute
+        unit = plain(f" {attribute.unit}", "dim")
+        self.label.update(plain("✗ " * is_wrong, "bold red") + plain(attribute.title) + unit, layout=False)
 
     def on_input_submitted(self) -> None:
         def use(path: object) -> None:
@@ -135,7 +140,7 @@ class PatientForm(Vertical):
 
     def show_faults(self, faults: Mapping[str, str]) -> None:
         for name in (faults.keys() ^ self._faults.keys()) & self.fields.keys():
-            self.fields[name].mark.update("✗" if name in faults else "", layout=False)
+            self.fields[name].mark(name in faults)
         self._faults = faults
         self._show_hint()
 

@@ -15,8 +15,8 @@ from casebases.table import Table
 from casebases.values import match_key, members, read_number, value_reader
 
 Mask = NDArray[np.bool_]
-#: Given the table, an attribute's name and a concept, the cases that fall under the concept.
-Subsumption = Callable[[Table, str, str], Mask]
+#: Given the table, an attribute's name, `is_a`, `=` or `has`, and a value: the cases that pass.
+Subsumption = Callable[[Table, str, str, str], Mask]
 
 _TOKEN = re.compile(
     r"""('(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*`|[<>=!]=|<>|[<>=()\[\],]|[^\s<>=!()\[\],'"`]+)"""
@@ -34,7 +34,7 @@ _usual_is_a: Subsumption | None = None
 
 
 def provides_is_a(test: Subsumption) -> Subsumption:
-    """Marks what answers `is_a` in every filter. This package itself knows no ontology."""
+    """Marks what tests concepts in every filter. This package itself knows no ontology."""
     global _usual_is_a
     _usual_is_a = test
     return test
@@ -149,15 +149,18 @@ class _Parser:
         if sign == "has":
             return self.has(attribute, self.word())
         if sign == "is_a":
-            if (is_a := self.is_a) is None:
-                raise CaseBaseError("is_a cannot be used in this filter.")
-            return self.any_of(lambda concept: is_a(self.table, attribute.name, concept))
+            return self.any_of(lambda concept: self.by_meaning(attribute, sign, concept))
         if sign == "in" and self.tokens and self.tokens[-1] in _CLOSING:
             return self.any_of(lambda value: self.equal(attribute, value))
         value = self.word()
         if attribute.is_numeric and ".." in value:
             return self.between(attribute, *value.split("..", 1)) != (sign in ("!=", "<>"))
         return self.equal(attribute, value) != (sign in ("!=", "<>"))
+
+    def by_meaning(self, attribute: Attribute, sign: str, value: str) -> Mask:
+        if self.is_a is None:
+            raise CaseBaseError("Concepts cannot be used in this filter.")
+        return self.is_a(self.table, attribute.name, sign, value)
 
     def any_of(self, test: Callable[[str], Any]) -> Any:
         """A test on one value, or on each of a list in brackets."""
@@ -194,6 +197,10 @@ class _Parser:
         column, value = self.table[attribute.name], self.read(attribute, text)
         if attribute.is_numeric:
             return column.data == value
+        if attribute.options.get("ontology"):
+            same = self.by_meaning(attribute, "=", value)
+            if same.any():
+                return same
         is_unseen = match_key(value) not in column.code_of and read_number(value) is None
         if is_unseen and self.checks_values:
             offer = "" if attribute.is_private else f" {suggest(text, column.levels)}"
@@ -202,6 +209,8 @@ class _Parser:
 
     def has(self, attribute: Attribute, text: str) -> Any:
         column = self.table[attribute.name]
+        if attribute.kind == "concept" and attribute.options.get("ontology"):
+            return self.by_meaning(attribute, "has", self.read(attribute, text))
         if attribute.kind == "text":
             found = [match_key(text) in match_key(level) for level in column.levels]
         elif attribute.kind in ("set", "concept"):

@@ -10,7 +10,7 @@ from cbr.reasoner.casebase import CaseBase
 from cbr.retrieve.rulebook import VALIDITY_RULES, Disjoint, Rule, load_rules, save_rules
 from cbr.retrieve.rules import check_rule
 from cbr.retrieve.validity import violations
-from cbr.similarity.bindings import Binding, concept_named, is_a
+from cbr.similarity.bindings import Binding, concept_named
 
 
 class Rules:
@@ -64,10 +64,10 @@ class Rules:
 def _check_names(rule: Rule, table: Table) -> None:
     """Catch a misspelt value now, and keep a person's identifiers out of what lasts."""
     for text in rule.filters:
-        for attribute in map(table.schema.__getitem__, judge(table, text, is_a).names):
+        for attribute in map(table.schema.__getitem__, judge(table, text).names):
             if attribute.is_private or attribute.role in ("id", "patient"):
                 raise CaseBaseError(f"A rule cannot test {attribute.name}, which names a record.")
-        select(table, text, is_a)
+        select(table, text)
 
 
 def _resolved(rule: Disjoint, table: Table) -> Disjoint:

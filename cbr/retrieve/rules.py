@@ -21,7 +21,7 @@ from cbr.retrieve.rulebook import (
     load_rules,
 )
 from cbr.retrieve.validity import violations
-from cbr.similarity.bindings import Binding, bound_to, concept_named, is_a
+from cbr.similarity.bindings import Binding, bound_to, concept_named
 from ontology.hierarchy import spans
 
 
@@ -47,7 +47,7 @@ class Limit:
         """None where the rule does not concern the query."""
         keys = self._keys(queries)
         if self.rule.when:
-            verdict = judge(queries, self.rule.when, is_a)
+            verdict = judge(queries, self.rule.when)
             undecided = Unusable(f"the query does not show whether {self.rule.when}")
             for query in np.flatnonzero(~verdict.holds).tolist():
                 keys[query] = None if verdict.fails[query] else undecided
@@ -63,7 +63,7 @@ def limit_for(rule: Rule, table: Table) -> Limit:
         case SameValue():
             return _same_value(rule, table)
     assert isinstance(rule, Only)
-    passing = judge(table, rule.where, is_a).holds
+    passing = judge(table, rule.where).holds
     return Limit(
         rule, lambda queries: [True] * len(queries), lambda _: passing, lambda _: rule.where
     )
@@ -82,6 +82,8 @@ def _same_value(rule: SameValue, table: Table) -> Limit:
         return _where_known(queries, name, [queries[name].value(q) for q in range(len(queries))])
 
     def cases(value: Any) -> Any:
+        if attribute.options.get("ontology") and not column.is_numeric:
+            return Binding.of(table, attribute).having(table, value, and_no_more=True)
         return column.data == (
             value if column.is_numeric else column.code_of.get(match_key(value), -2)
         )
@@ -159,7 +161,7 @@ def check_rule(rule: Rule, table: Table) -> None:
     """Refuse a rule that cannot be applied to the table."""
     nobody = replace(table, columns={}, rows=table.rows[:0])
     for text in rule.filters:
-        judge(nobody, text, is_a)
+        judge(nobody, text)
     if isinstance(rule, Disjoint):
         if not bound_to(table, rule.ontology):
             raise CaseBaseError(f"No attribute is bound to {rule.ontology}.")
@@ -167,7 +169,7 @@ def check_rule(rule: Rule, table: Table) -> None:
     elif not isinstance(rule, Require):
         limit_for(rule, nobody)
         named = [] if isinstance(rule, Only) else [vars(rule)["attribute"]]
-        for name in named + (judge(nobody, rule.when, is_a).names if rule.when else []):
+        for name in named + (judge(nobody, rule.when).names if rule.when else []):
             # A stored case asked as a query would find its own outcome through such a rule.
             if (attribute := table.schema[name]).role in (
                 "outcome",

@@ -11,7 +11,7 @@ from casebases.filters import Mask, judge
 from casebases.outcomes import Outcomes
 from casebases.table import Column, Table
 from cbr.retrieve.rulebook import VALIDITY_RULES, Disjoint, Require, Rule, load_rules
-from cbr.similarity.bindings import Binding, bound_to, concept_named, is_a
+from cbr.similarity.bindings import Binding, bound_to, concept_named
 from ontology.hierarchy import Ints, spans
 from ontology.matching import Matcher
 
@@ -56,7 +56,7 @@ class _Classes:
 
     def sides(self, rule: Disjoint, names: list[str]) -> dict[str, Mask]:
         """For each of the rule's concepts that some case has, those cases."""
-        concerned = judge(self.table, rule.when, is_a).holds if rule.when else True
+        concerned = judge(self.table, rule.when).holds if rule.when else True
         sides: dict[str, Mask] = {}
         for name in names:
             if name not in self._bindings:
@@ -81,10 +81,10 @@ def violations(table: Table, rules: Iterable[Rule] | None = None) -> Iterator[Vi
             description = f"{' and '.join(met)} exclude each other"
         else:
             assert isinstance(rule, Require)
-            verdict = judge(table, rule.condition, is_a)
+            verdict = judge(table, rule.condition)
             names, broken, description = verdict.names, verdict.fails, rule.description
             if rule.when:
-                concerned = judge(table, rule.when, is_a)
+                concerned = judge(table, rule.when)
                 names, broken = [*concerned.names, *names], broken & concerned.holds
         if broken.any():
             names = list(dict.fromkeys(names))
@@ -95,7 +95,7 @@ def rules_on(table: Table, name: str) -> list[Rule]:
     """The rules of validity that involve an attribute."""
     nobody, classes, found = table.take(slice(0)), _Classes(table), []
     for rule in validity_rules(table):
-        names = [n for text in rule.filters for n in judge(nobody, text, is_a).names]
+        names = [n for text in rule.filters for n in judge(nobody, text).names]
         if name in names or (isinstance(rule, Disjoint) and name in classes.attributes(rule)):
             found.append(rule)
     return found

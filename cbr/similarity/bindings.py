@@ -124,6 +124,19 @@ class Binding:
             return column
         return Column(np.nan_to_num(column.data, nan=-1).astype(np.int32), self.attribute.levels)
 
+    def meanings(self, cell: str) -> set[int | str]:
+        """A cell's members, equal however they are written."""
+        found = {value: self.concept(value) for value in members(cell)}
+        return {match_key(v) if concept is None else concept for v, concept in found.items()}
+
+    def having(self, table: Table, cell: str, and_no_more: bool = False) -> NDArray[np.bool_]:
+        """The cases that have each member of the cell."""
+        column, wanted = self.coded(table), self.meanings(cell)
+        test = wanted.__eq__ if and_no_more else wanted.issubset
+        by_level = np.array([*(test(self.meanings(level)) for level in column.levels), False])
+        found: NDArray[np.bool_] = by_level[column.data]
+        return found
+
     def under(self, table: Table, concept: int) -> NDArray[np.bool_]:
         """The cases that have the concept, or one below it."""
         column = self.coded(table)
@@ -135,15 +148,14 @@ class Binding:
 
 
 @provides_is_a
-def is_a(table: Table, name: str, concept: str) -> NDArray[np.bool_]:
-    """The filters' `is_a`. A recorded value that the ontology lacks is only itself."""
+def by_meaning(table: Table, name: str, sign: str, value: str) -> NDArray[np.bool_]:
+    """The filters' `is_a`, `=` and `has`. A value that the ontology lacks is only itself."""
     binding = Binding.required(table, name)
-    if binding.concept(concept) is None:
-        column, key = binding.coded(table), match_key(concept)
-        if any(has := [key in members(match_key(level)) for level in column.levels]):
-            found: NDArray[np.bool_] = np.array([*has, False])[column.data]
-            return found
-    return binding.under(table, concept_named(binding.matcher, concept))
+    if sign != "is_a":
+        return binding.having(table, value, and_no_more=sign == "=")
+    if binding.concept(value) is None and (found := binding.having(table, value)).any():
+        return found
+    return binding.under(table, concept_named(binding.matcher, value))
 
 
 def bound_to(table: Table, ontology: str) -> list[Attribute]:

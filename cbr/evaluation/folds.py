@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
 from casebases.outcomes import Outcomes
+from cbr.reuse.methods.protocol import labels_of
 
 Ints = NDArray[np.int64]
 #: Leaving one out takes a fit for each patient.
@@ -72,10 +73,23 @@ def k_fold(
     patients = len(np.unique(groups))
     if count and count > patients:
         raise CaseBaseError(f"{count} folds need as many patients, and there are {patients}.")
-    count = count or min(10 if len(groups) <= _SMALL_BASE else 5, patients)
+    count = count or min(_usual_folds(groups, outcomes), patients)
     hands = [dealt(groups, outcomes, count, (seed, repeat)) for repeat in range(repeats)]
     folds = [Fold(np.flatnonzero(hand == fold)) for hand in hands for fold in range(count)]
     return Plan(folds, f"stratified {count}-fold cross-validation{_repeated(repeats)}")
+
+
+def _usual_folds(groups: NDArray[Any], outcomes: Outcomes) -> int:
+    """Few enough for each to hold the two largest classes.
+
+    Otherwise a class is rarer in training just when it is tested, and methods score below chance.
+    """
+    usual = 10 if len(groups) <= _SMALL_BASE else 5
+    if not outcomes.classes:
+        return usual
+    count = len(outcomes.classes)
+    patients = np.bincount(np.unique(groups * np.int64(count) + labels_of(outcomes)) % count)
+    return int(np.clip(np.sort(patients)[-2], 2, usual))
 
 
 def _repeated(repeats: int) -> str:

@@ -23,18 +23,19 @@ def number_figures(draws: Resamples, truth: Floats, predicted: Floats) -> Draws:
 
 
 def class_figures(
-    draws: Resamples, truth: NDArray[Any], probabilities: Floats, positive: int | None, ranks: bool
+    draws: Resamples, truth: NDArray[Any], probabilities: Floats, positive: int | None, ranks: Any
 ) -> Draws:
     """About the `positive` class, or else the mean over classes, each against the rest.
 
-    The baseline's probabilities differ only between folds, so for it `ranks` is false.
+    `ranks`, for all classes or for each, is false where probabilities tell only folds apart: for
+    the baseline, and for a class that was absent from training whenever it was tested.
     """
     labels, count = probabilities.argmax(axis=1), probabilities.shape[1]
     chosen = np.unique(truth) if positive is None else np.array([positive])
     right = draws.sums(labels == truth, truth, count)
     hits, are = right[chosen], draws.sums(1, truth, count)[chosen]
     called = draws.sums(1, labels, count)[chosen]
-    scores = probabilities if ranks else np.zeros_like(probabilities)
+    scores = probabilities * ranks
     areas = np.array([draws.areas(truth == label, scores[:, label].copy()) for label in chosen])
     by_class = {
         # In a mean, a class that is never predicted counts as 0 rather than dropping out.
@@ -54,7 +55,7 @@ def class_figures(
     squared = (probabilities**2).sum(axis=1) - 2 * given + 1
     found["brier"] = draws.mean(squared if positive is None else (risks - events) ** 2)
     found["log_loss"] = draws.mean(-np.log(np.maximum(given, LEAST_PROBABILITY)))
-    return found | _calibration(draws, risks, events, ranks)
+    return found | _calibration(draws, risks, events, bool(np.any(ranks)))
 
 
 def forecasts(

@@ -111,7 +111,7 @@ def run_experiment(
             np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds]),
             labels_of(outcomes)[tested],
         ),
-        notes=notes + plan.notes + dropped,
+        notes=notes + plan.notes + dropped + scorer.notes,
         revision=revision,
         simulated=base.schema.simulated,
         resamples=scorer.times.shape[1] - 1,

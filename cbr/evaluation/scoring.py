@@ -42,6 +42,23 @@ class Scorer:
         self._patient = patients.searchsorted(study.table.groups)
         self.times = draw_patients(len(patients), len(self.classes), study.seed)
         self._draws: dict[str, Draws] = {}
+        #: For each class: whether it was tested, but never by a fit that had seen it.
+        self.unlearned = np.zeros(len(self.classes), np.bool_)
+        if self.classes:
+            self.unlearned[self._truth[self.tested]] = True
+            for fold in folds:
+                trained = self._truth[fold.train(study.table.groups)]
+                self.unlearned[np.intersect1d(trained, self._truth[fold.test])] = False
+
+    @property
+    def notes(self) -> list[str]:
+        if not (names := [self.classes[place] for place in np.flatnonzero(self.unlearned)]):
+            return []
+        listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
+        return [
+            f"No training case had {self.study.outcomes.name} = {listed} when that was tested, so "
+            "no method could predict it. Its AUC counts as 0.5."
+        ]
 
     def _resamples(self, positions: Ints) -> Resamples:
         return Resamples(self.times, self._patient[positions])
@@ -51,7 +68,10 @@ class Scorer:
         with np.errstate(divide="ignore", invalid="ignore"):
             if not self.classes:
                 return number_figures(resamples, truth, predicted)
-            return class_figures(resamples, truth, predicted, self.positive, label != BASELINE)
+            ranks = ~self.unlearned & (label != BASELINE)
+            if len(self.classes) == 2:  # What is said of one class is said of the other.
+                ranks &= ranks.all()
+            return class_figures(resamples, truth, predicted, self.positive, ranks)
 
     def figures(self, label: str, positions: Ints, predicted: Floats) -> Figures:
         return self._measured(self.draws(label, positions, predicted), positions, predicted)

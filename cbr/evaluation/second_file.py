@@ -9,7 +9,7 @@ from casebases.conventions import settle_cells
 from casebases.errors import CaseBaseError, closest
 from casebases.items import HeldItems
 from casebases.raw import RawTable
-from casebases.table import Table
+from casebases.table import Column, Table
 from cbr.evaluation.folds import Fold, Plan
 from cbr.ingest.media import load_media
 
@@ -35,15 +35,35 @@ def with_outsiders(
     items = HeldItems(table.resources)
     raw = settle_cells(replace(raw, columns=given), table)
     outsiders = Table.parse(load_media(raw, schema, folder, items), schema)
-    theirs, ours = outsiders[outcome], table[outcome]
-    if not ours.is_numeric and theirs.known.any() and (theirs.codes_in(ours) < 0).all():
+    if _is_foreign(theirs := outsiders[outcome], ours := table[outcome], 1) and theirs.levels:
         raise CaseBaseError(
             f"{source} codes {outcome} as {', '.join(theirs.levels[:5])}, and the base as "
             f"{', '.join(ours.levels[:5])}. Use the same words in both."
         )
     notes = [f"{source} lacks {', '.join(absent)}, taken as unknown."] if absent else []
+    foreign = [
+        a.name
+        for a in schema.features
+        if (a.is_numeric or a.kind == "category") and _is_foreign(outsiders[a.name], table[a.name])
+    ]
+    if foreign:
+        notes.append(
+            f"In {source}, most values of {', '.join(foreign)} are unlike any in the base. "
+            "Check the units and codes."
+        )
     joined = table.joined(replace(outsiders, rows=-outsiders.rows))
     return replace(joined, resources=items), notes
+
+
+def _is_foreign(theirs: Column, ours: Column, share: float = 0.6) -> bool:
+    """Whether this share of their values are out of our range, or not among our levels."""
+    if not (theirs.known.any() and ours.known.any()):
+        return False
+    if ours.is_numeric:
+        odd = (theirs.data < np.nanmin(ours.data)) | (theirs.data > np.nanmax(ours.data))
+    else:
+        odd = theirs.codes_in(ours) < 0
+    return bool(odd[theirs.known].mean() >= share)
 
 
 def against_outsiders(table: Table, source: str) -> Plan:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from casebases.errors import CaseBaseError
 from casebases.outcomes import Outcomes
 from cbr.evaluation.case_method import method_for
 from cbr.evaluation.folds import Fold
@@ -69,7 +68,7 @@ class FitTask:
         # One thread, so that sums come out the same on every machine and in every worker.
         with threadpool_limits(1):
             method.fit(cases, outcomes)
-            found = {"predicted": self._checked(method.predict(table.take(self.fold.held)), study)}
+            found = {"predicted": method.answers(table.take(self.fold.held))}
             if (nearest := method.retrieve(tested, min(study.k, len(train)))) is not None:
                 found |= retrieval_scores(nearest, truth, outcomes)
             if self.variant.label == BASELINE:
@@ -80,13 +79,6 @@ class FitTask:
         if isinstance(method, Mlp) and self.number == 0:
             found |= {HISTORY + name: np.array(values) for name, values in method.history.items()}
         return found
-
-    def _checked(self, predicted: Any, study: Study) -> NDArray[np.float64]:
-        classes, size = len(study.outcomes.classes), len(self.fold.held)
-        array, shape = np.asarray(predicted, np.float64), (size, classes) if classes else (size,)
-        if array.shape != shape or not np.isfinite(array).all():
-            raise CaseBaseError(f"{self.variant.label} did not give finite numbers shaped {shape}.")
-        return array
 
 
 def _reach(training: Outcomes) -> float:

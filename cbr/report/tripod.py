@@ -17,17 +17,22 @@ _LEFT_TO_THE_AUTHOR = {
     "at the moment of prediction.",
     "Sample size": "How it was arrived at, and why it is enough.",
     "Missing data": "Why values and outcomes are missing.",
+    "Analytical methods": "Why these methods and settings, any tuning done outside this run, and "
+    "how differences between centres were handled.",
+    "Class imbalance": "If classes were weighted or resampled: why, how, and any recalibration.",
     "Fairness": "Which groups matter, and what was done about differences between them.",
     "Model output": "The threshold for action and its reason. Labels here are the likeliest class.",
-    "Development against evaluation": "How the data of the two differ in setting, eligibility, "
+    "Training against evaluation": "How the data of the two differ in setting, eligibility, "
     "outcome and predictors.",
     "Ethics": "The approving body, and consent or its waiver.",
     "Open science": "Funding, conflicts of interest, protocol, registration, and access to the "
     "data and code.",
     "Patient and public involvement": "What part they took, if any.",
+    "Participants' characteristics": "Demographics and key predictors, overall and by source or "
+    "setting, and the length of follow-up. For the figures, run: cbr stats",
     "Model specification": "How others can obtain the final model, and any updating of it.",
-    "Discussion": "Interpretation, limitations, and how poor or absent inputs should be handled "
-    "in care.",
+    "Discussion": "Interpretation, limitations, how poor or absent inputs should be handled in "
+    "care, what skill users need, and the next steps for research.",
 }
 
 CHECKLIST = Sheet(

@@ -53,15 +53,13 @@ def predict_with(
         )
         source = "the {:,} nearest cases" if on == "retrieved" else "{:,} cases of the base"
         words = f"a model ({method.name}) fitted on {source.format(len(cases))}"
-        answers = method.predict(question.queries.take(asking))
+        answers = method.answers(question.queries.take(asking))
         for query, answer in zip(asking.tolist(), answers, strict=True):
             shares = dict(zip(classes, answer.tolist(), strict=True)) if classes else {}
             outcome = classes[answer.argmax()] if classes else float(answer)
-            predictions[query] = Prediction(outcome, shares, rates[query], words, len(cases))
-            if classes:
-                predictions[query] = replace(
-                    predictions[query], focus=focus_of(shares, rates[query])
-                )
+            made = Prediction(outcome, shares, rates[query], words, len(cases))
+            focus = focus_of(shares, rates[query]) if classes else made.focus
+            predictions[query] = replace(made, focus=focus)
     return predictions
 
 

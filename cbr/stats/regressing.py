@@ -93,6 +93,8 @@ def _fitted(
     options: dict[str, Any] = {} if kind is OLS else {"disp": False, "maxiter": 60}
     if groups is not None:
         options |= {"cov_type": "cluster", "cov_kwds": {"groups": np.unique_inverse(groups)[1]}}
+        # With few patients, normal intervals would be too narrow.
+        options["use_t"] = True
     result = kind(y * 1.0, matrix / scales).fit(**options)
     rows = np.column_stack([result.params, result.bse, result.conf_int()]) / scales[:, None]
     return result, {

@@ -1,5 +1,7 @@
 """Tables as the matrices that methods learn from."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,36 +39,44 @@ class Vectoriser:
     photo, varies no more in all than one number does, so that it cannot swamp a distance.
     """
 
-    def __init__(self, table: Table, flags: bool = True, balanced: bool = False) -> None:
-        self._comparers = _comparers(table)
+    def __init__(
+        self, table: Table, flags: bool = True, balanced: bool = False, dtype: Any = np.float64
+    ) -> None:
+        self._comparers, self._dtype = _comparers(table), dtype
         names = [comparer.attribute.name for comparer in self._comparers]
         self._flagged = [name for name in names if flags and not table[name].known.all()]
-        blocks = self._blocks(table)
         #: The attribute that each column comes from.
-        self.owners = [
-            name for name, block in zip(names + self._flagged, blocks, strict=True) for _ in block.T
-        ]
+        self.owners: list[str] = []
         means, scales = [], []
-        for block in blocks:
-            known = np.maximum((~np.isnan(block)).sum(axis=0), 1)
-            mean = np.nansum(block, axis=0) / known
-            spread = np.sqrt(np.nansum((block - mean) ** 2, axis=0) / known)
+        for name, (block, places) in zip(names + self._flagged, self._blocks(table), strict=True):
+            counts = np.bincount(places, minlength=len(block))[:, None]
+            known = np.maximum((counts * ~np.isnan(block)).sum(axis=0), 1)
+            mean = np.nansum(counts * block, axis=0) / known
+            spread = np.sqrt(np.nansum(counts * (block - mean) ** 2, axis=0) / known)
             scale = np.where(_is_binary(block) | (spread < 1e-12), 1, spread)
             total = max(float(((spread / scale) ** 2).sum()), 1) if balanced else 1
+            self.owners += [name] * len(mean)
             means.append(mean)
             scales.append(scale * total**0.5)
         self.means, self.scales = np.concatenate(means), np.concatenate(scales)
 
-    def _blocks(self, table: Table) -> list[Floats]:
-        flags = [np.where(table[name].known, 0.0, 1.0)[:, None] for name in self._flagged]
-        return [comparer.vectors(table) for comparer in self._comparers] + flags
+    def _blocks(self, table: Table) -> Iterator[tuple[Floats, np.ndarray]]:
+        """For each attribute and flag, the vectors of its distinct values, and each case's one."""
+        for comparer in self._comparers:
+            name = comparer.attribute.name
+            _, firsts, places = np.unique(table[name].data, return_index=True, return_inverse=True)
+            alone = replace(table, columns={name: table[name]})
+            yield np.asarray(comparer.vectors(alone.take(firsts)), np.float64), places
+        for name in self._flagged:
+            yield np.array([[0.0], [1.0]]), np.where(table[name].known, 0, 1)
 
     def __call__(self, table: Table) -> Floats:
-        matrix = np.hstack(self._blocks(table), dtype=np.float64)
-        matrix -= self.means
-        matrix /= self.scales
-        matrix[np.isnan(matrix)] = 0
-        return np.clip(matrix, -_FURTHEST, _FURTHEST, out=matrix)
+        matrix, start = np.empty((len(table), len(self.owners)), self._dtype), 0
+        for block, places in self._blocks(table):
+            part = slice(start, start := start + block.shape[1])
+            scaled = np.nan_to_num((block - self.means[part]) / self.scales[part])
+            matrix[:, part] = scaled.clip(-_FURTHEST, _FURTHEST).astype(self._dtype)[places]
+        return matrix
 
 
 class Codes:

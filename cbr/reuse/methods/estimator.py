@@ -2,8 +2,10 @@
 
 import warnings
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +20,16 @@ from casebases.table import Table
 from cbr.reuse.methods.encoding import Vectoriser
 from cbr.reuse.methods.protocol import Floats, Method, labels_of, patient_folds
 
+#: Beyond this many cases, some methods give up a little precision for speed.
+LARGE_BASE = 5000
 _CALIBRATION_FOLDS = 3
 #: Once so many cases have been scored, the other folds are not needed.
 _CALIBRATION_CASES = 3000
+ClassWeights = Literal["none", "balanced"]
+
+
+def weighting(setting: ClassWeights) -> str | None:
+    return None if setting == "none" else setting
 
 
 class EstimatorMethod(Method):
@@ -29,6 +38,8 @@ class EstimatorMethod(Method):
     seed: int
     #: Whether the estimator measures distances, so that no attribute may swamp the others.
     balanced: ClassVar[bool] = False
+    #: The type of its inputs in a large base.
+    large_dtype: ClassVar[Any] = np.float64
 
     @abstractmethod
     def build(self, cases: int) -> Any:
@@ -38,7 +49,8 @@ class EstimatorMethod(Method):
         return self.vectoriser(table)
 
     def learn(self, table: Table, outcomes: Outcomes) -> None:
-        self.vectoriser = Vectoriser(table, balanced=self.balanced)
+        dtype = self.large_dtype if len(table) > LARGE_BASE else np.float64
+        self.vectoriser = Vectoriser(table, balanced=self.balanced, dtype=dtype)
         inputs, labels = self.inputs(table), labels_of(outcomes)
         self._calibration, self._seen = None, np.unique(labels)
         if len(self._seen) == 1:
@@ -68,14 +80,14 @@ class EstimatorMethod(Method):
             raise CaseBaseError(f"{self.name} could not be fitted: {error}") from error
 
     def _scores(self, estimator: Any, inputs: Any) -> Floats:
-        return np.asarray(estimator.decision_function(inputs)).reshape(len(inputs), -1)
+        return np.asarray(estimator.decision_function(inputs), np.float64).reshape(len(inputs), -1)
 
     def _unseen_scores(
         self, inputs: Any, labels: NDArray[Any], groups: NDArray[Any]
     ) -> tuple[Floats, NDArray[Any]]:
         """Scores by fits without their own patients, who would flatter them; and their labels."""
         folds = patient_folds(groups, _CALIBRATION_FOLDS, self.seed)
-        scores = self._scores(self.estimator, inputs).astype(np.float64)
+        scores = self._scores(self.estimator, inputs)
         for fold in np.unique(folds):
             held, present = folds == fold, np.unique(labels[folds != fold])
             if len(present) < 2:
@@ -126,6 +138,25 @@ class PlugIn(EstimatorMethod):
 
     def __post_init__(self) -> None:
         self.name = type(self.template).__name__
+
+    def learn(self, table: Table, outcomes: Outcomes) -> None:
+        with self._blamed("be fitted"):
+            super().learn(table, outcomes)
+
+    def predict(self, table: Table) -> Floats:
+        with self._blamed("predict"):
+            return super().predict(table)
+
+    @contextmanager
+    def _blamed(self, doing: str) -> Iterator[None]:
+        """Whatever the user's code raises is the user's to mend; it stays as the cause."""
+        try:
+            yield
+        except CaseBaseError:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise CaseBaseError(f"{self.name} could not {doing}: {cause}") from error
 
     def inputs(self, table: Table) -> Any:
         if self.raw:

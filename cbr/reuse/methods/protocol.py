@@ -47,6 +47,16 @@ class Method(ABC):
     def predict(self, table: Table) -> Floats:
         """Probabilities, [cases, classes] in the order of `classes`; for a number, [cases]."""
 
+    def answers(self, table: Table) -> Floats:
+        """`predict`, checked, as the method may be a user's."""
+        found, size = np.asarray(self.predict(table), np.float64), len(table)
+        shape = (size, len(self.classes)) if self.classes else (size,)
+        if found.shape != shape or not np.isfinite(found).all():
+            raise CaseBaseError(f"{self.name} did not give finite numbers shaped {shape}.")
+        if self.classes and ((found < -1e-6).any() or (abs(found.sum(axis=1) - 1) > 1e-3).any()):
+            raise CaseBaseError(f"{self.name} did not give probabilities that add up to 1.")
+        return found
+
     def retrieve(self, table: Table, k: int) -> NDArray[Any] | None:
         """For a method that retrieves: each case's k nearest, as positions among those learned."""
         return None

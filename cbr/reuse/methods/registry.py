@@ -23,10 +23,10 @@ _BUILT_IN = {
     "knn": "nearest.Vote",
     "c45": "c45.C45",
     "c45-discretised": "c45.DiscretisedC45",
-    "logit": "standard.Logit",
-    "probit": "standard.Probit",
-    "linear": "standard.Linear",
-    "svm": "standard.Svm",
+    "logit": "linear.Logit",
+    "probit": "linear.Probit",
+    "linear": "linear.Linear",
+    "svm": "svm.Svm",
     "forest": "standard.Forest",
     "boosting": "standard.Boosting",
     "perceptron": "standard.Perceptron",
@@ -107,6 +107,10 @@ def make_method(reuse: Any, seed: int = 0, **settings: Any) -> Method:
         raise CaseBaseError(f"There is no method {name!r}. {suggest(name, method_names())}")
     if written or settings:
         raise CaseBaseError(f"{name} comes from another package, and takes no settings.")
-    method = make_method(offered[name].load()(), seed)
+    try:
+        made = offered[name].load()()
+    except Exception as error:
+        raise CaseBaseError(f"{name}, of another package, could not be loaded: {error}") from error
+    method = make_method(made, seed)
     method.name = name
     return method

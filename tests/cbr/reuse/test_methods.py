@@ -6,12 +6,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import MinMaxScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
+from sklearn.utils.class_weight import compute_sample_weight
 
 import cbr
 from casebases.frames import table_from_frame
 from casebases.outcomes import Outcomes
+from cbr.reuse.methods.linear import WhitenedLogit
 from cbr.reuse.methods.network import ACTIVATIONS, Training
+from cbr.reuse.methods.svm import SquaredHinge
 
 NAMES = [n for n in cbr.method_names(False) if n not in ("cbr", "vote", "weighted-vote")]
 QUICK = {"forest": "forest:trees=15", "boosting": "boosting:trees=30"}
@@ -145,3 +148,56 @@ def test_a_query_is_never_answered_from_its_own_patient_and_fits_are_kept(make_b
         reasoner.retain({"id": 99, "x": 4, "y": "no"})
         reasoner.query({"x": 1}, reuse=estimator)
         assert Counting.fits == 3
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("weights", [None, "balanced"])
+def test_the_solvers_for_large_bases_equal_scikit_learns(classes, weights):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(300, 4)) * [1, 1, 0.05, 3]
+    y = np.digitize(X[:, 0] + random.normal(0, 0.5, 300), [0.6, 1.2][: classes - 1])
+    peer = LogisticRegression(C=0.2, class_weight=weights, tol=1e-8).fit(X, y)
+    ours = WhitenedLogit(5, weights).fit(X.astype(np.float32), y)
+    assert ours.predict_proba(X) == pytest.approx(peer.predict_proba(X), abs=2e-3)
+    peer = LinearSVC(C=3, tol=1e-8).fit(X, y, compute_sample_weight(weights, y))
+    ours = SquaredHinge(3, weights).fit(X.astype(np.float32), y).decision_function(X)
+    assert ours.squeeze() == pytest.approx(peer.decision_function(X), abs=0.02)
+
+
+def test_the_approximate_svm_learns_a_ring_and_a_number(monkeypatch):
+    monkeypatch.setattr("cbr.reuse.methods.svm.LARGE_BASE", 100)
+    points = np.random.default_rng(0).normal(size=(500, 2))
+    table, radii = table_from_frame(pd.DataFrame(points, columns=["u", "v"])), np.hypot(*points.T)
+    train, test = table.take(slice(400)), table.take(slice(400, None))
+    shares = cbr.make_method("svm").fit(train, outcomes(radii[:400] > 1)).predict(test)
+    assert np.mean(shares.argmax(axis=1) == (radii[400:] > 1)) > 0.94
+    numbers = cbr.make_method("svm").fit(train, outcomes(radii[:400], ())).predict(test)
+    assert np.abs(numbers - radii[400:]).mean() < 0.1
+
+
+class Failing(LogisticRegression):
+    def predict_proba(self, X):
+        raise KeyError("age")
+
+
+class Blank(LogisticRegression):
+    def predict_proba(self, X):
+        return np.full((len(X), 2), np.nan)
+
+
+class Excessive(LogisticRegression):
+    def predict_proba(self, X):
+        return np.ones((len(X), 2))
+
+
+@pytest.mark.parametrize(
+    ("kind", "message"),
+    [(Failing, "Failing could not predict: KeyError"), (Blank, "finite"), (Excessive, "add up")],
+)
+def test_a_faulty_estimator_is_named(make_base, kind, message):
+    rows = [f"{i % 7},{'yes' if i % 3 else 'no'}" for i in range(40)]
+    base = make_base("\n".join(["x,y", *rows]), outcome="y")
+    with pytest.raises(cbr.CaseBaseError, match=message):
+        cbr.evaluate(base, kind(), folds=2)
+    with cbr.Reasoner.open(base) as reasoner, pytest.raises(cbr.CaseBaseError, match=message):
+        reasoner.query({"x": 3}, reuse=kind())

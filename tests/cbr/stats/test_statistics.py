@@ -101,3 +101,10 @@ def test_the_command(base, run, tmp_path):
     assert "days against age" in shown.out and (tmp_path / "s.png").read_bytes()[1:4] == b"PNG"
     assert (tmp_path / "s.html").read_text().count("<img") == 3
     assert json.loads(run("stats", base, "--json").out)["description"]["cases"] == 200
+
+
+def test_an_interval_has_the_freedom_of_the_patients_not_of_their_records(frame, tmp_path):
+    cases = frame[["age", "lab"]].assign(who=np.arange(200) % 4)
+    cbr.import_cases(tmp_path / "b.cbr", cases, patient="who")
+    slope = cbr.Statistics(tmp_path / "b.cbr").regress("lab", "age").coefficients["age"]
+    assert (slope.high - slope.estimate) / slope.standard_error == pytest.approx(3.182, abs=1e-3)

@@ -125,3 +125,26 @@ def test_learning_is_given_no_feedback_on_a_folds_test_patients(clinic, monkeypa
     monkeypatch.setattr(case_method, "fit_model", fit_model)
     cbr.evaluate(clinic, folds=4, jobs=1)
     assert len(given) == 4 and any(given)
+
+
+def test_each_default_fold_of_a_tiny_base_holds_both_classes(tmp_path):
+    cases = pd.DataFrame({"x": [1.5, 7.5, 3.5, 4.5, 2.5, 6.5], "y": list("ababab")})
+    cbr.import_cases(tmp_path / "a.cbr", cases, outcome="y")
+    found, folds = folds_of(tmp_path / "a.cbr")
+    assert [sorted(cases.y[test]) for _, test in folds] == [["a", "b"]] * 3
+    assert found.methods["majority"]["accuracy"] == 0.5
+
+
+def test_a_class_of_one_patient_scores_at_chance_and_is_named(visits, tmp_path):
+    cases = visits[["x", "noise"]].assign(y=["odd"] + ["usual"] * 239)
+    cbr.import_cases(tmp_path / "a.cbr", cases, outcome="y")
+    found = cbr.evaluate(tmp_path / "a.cbr", "logit", folds=10)
+    assert found.methods["logit"]["auc"] == 0.5
+    assert "No training case had y = odd" in found.notes[-1]
+
+
+def test_a_second_file_in_other_units_or_codes_is_pointed_out(clinic, visits):
+    others = visits[:60].assign(patient="new", visit=range(900, 960))
+    assert not cbr.evaluate(clinic, "logit", test=others).notes
+    found = cbr.evaluate(clinic, "logit", test=others.assign(x=others.x * 18, site="N"))
+    assert "most values of x, site are unlike any" in found.notes[0]

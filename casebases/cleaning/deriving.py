@@ -15,7 +15,7 @@ from casebases.cleaning.step import CleaningStep, understood, without
 from casebases.errors import CaseBaseError, suggest
 from casebases.raw import RawColumn, RawTable
 from casebases.table import Table
-from casebases.values import code_key, match_key
+from casebases.values import code_key, match_key, read_number
 
 
 def _values(raw: RawTable, table: Table, name: str, kind: str) -> Any:
@@ -30,6 +30,8 @@ def _values(raw: RawTable, table: Table, name: str, kind: str) -> Any:
 def _added(
     raw: RawTable, name: str, cells: list[str], source: str, keep: Collection[str], done: str
 ) -> tuple[RawTable, list[str]]:
+    if not name.strip():
+        raise CaseBaseError(f"Give a name to the column made from {source}.")
     if match_key(name) in map(match_key, raw.columns):
         raise CaseBaseError(f"There is a column {name!r} already. Choose another name.")
     raw = replace(raw, columns=raw.columns | {name: RawColumn.of(cells)})
@@ -54,6 +56,8 @@ class Threshold(CleaningStep):
         table = understood(raw)
         values = _values(raw, table, self.column, "number")
         over = self.over
+        if isinstance(over, str) and not table.schema.find(over):
+            over = over if (number := read_number(over)) is None else number
         target = _values(raw, table, over, "number") if isinstance(over, str) else over
         is_over, unknown = (
             values >= target if self.inclusive else values > target,

@@ -33,6 +33,8 @@ class Recipe(Settings):
     @classmethod
     def read(cls, path: str | Path) -> Self:
         recipe = cls.checked(read_toml(Path(path)), Path(path).name)
+        if not recipe.clean:
+            raise CaseBaseError(f"{Path(path).name} lists no steps under clean.")
         steps = [step.located(Path(path).parent) for step in recipe.clean]
         return recipe.model_copy(update={"clean": steps})
 

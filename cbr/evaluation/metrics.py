@@ -23,12 +23,17 @@ def number_figures(draws: Resamples, truth: Floats, predicted: Floats) -> Draws:
 
 
 def class_figures(
-    draws: Resamples, truth: NDArray[Any], probabilities: Floats, positive: int | None, ranks: Any
+    draws: Resamples,
+    truth: NDArray[Any],
+    probabilities: Floats,
+    positive: int | None,
+    ranks: bool,
+    rare: NDArray[np.bool_],
 ) -> Draws:
     """About the `positive` class, or else the mean over classes, each against the rest.
 
-    `ranks`, for all classes or for each, is false where probabilities tell only folds apart: for
-    the baseline, and for a class that was absent from training whenever it was tested.
+    The baseline's probabilities differ only between folds, so for it `ranks` is false. A `rare`
+    class is scarcer in training just when it is tested, so its AUC compares only within folds.
     """
     labels, count = probabilities.argmax(axis=1), probabilities.shape[1]
     chosen = np.unique(truth) if positive is None else np.array([positive])
@@ -36,7 +41,7 @@ def class_figures(
     hits, are = right[chosen], draws.sums(1, truth, count)[chosen]
     called = draws.sums(1, labels, count)[chosen]
     scores = probabilities * ranks
-    areas = np.array([draws.areas(truth == label, scores[:, label].copy()) for label in chosen])
+    areas = np.array([draws.areas(truth == c, scores[:, c].copy(), rare[c]) for c in chosen])
     by_class = {
         # In a mean, a class that is never predicted counts as 0 rather than dropping out.
         "precision": hits / (np.maximum(called, 1) if positive is None else called),
@@ -55,7 +60,7 @@ def class_figures(
     squared = (probabilities**2).sum(axis=1) - 2 * given + 1
     found["brier"] = draws.mean(squared if positive is None else (risks - events) ** 2)
     found["log_loss"] = draws.mean(-np.log(np.maximum(given, LEAST_PROBABILITY)))
-    return found | _calibration(draws, risks, events, bool(np.any(ranks)))
+    return found | _calibration(draws, risks, events, ranks)
 
 
 def forecasts(

@@ -52,8 +52,9 @@ def draw_patients(patients: int, classes: int, seed: int) -> NDArray[np.uint8]:
 class Resamples:
     """Some predictions, each of which counts as often as its patient is drawn."""
 
-    def __init__(self, times: NDArray[np.uint8], patients: NDArray[Any]) -> None:
+    def __init__(self, times: NDArray[np.uint8], patients: NDArray[Any], folds: Any = 0) -> None:
         self.times, self.patients = times, patients.astype(np.int64)
+        self.folds = np.broadcast_to(folds, len(patients))
         self.size = self.sums(np.ones(len(patients)))[0]
 
     def sums(self, values: Any, cells: Any = None, count: int = 1) -> Floats:
@@ -67,11 +68,22 @@ class Resamples:
     def mean(self, values: Any) -> Floats:
         return np.asarray(self.sums(values)[0] / self.size)
 
-    def areas(self, is_event: NDArray[np.bool_], scores: Floats) -> tuple[Floats, Floats]:
+    def areas(
+        self, is_event: NDArray[np.bool_], scores: Floats, within_folds: bool = False
+    ) -> tuple[Floats, Floats]:
         """The AUC and the average precision; NaN in a draw that lacks events or non-events."""
-        order, work = np.argsort(-scores), np.zeros((6, self.times.shape[1]))
-        _sweep(self.times, self.patients[order], is_event[order], scores[order], work)
-        return work[4] / (work[0] * work[1]), work[5] / work[0]
+
+        def swept(order: NDArray[Any]) -> Floats:
+            """The pairs in the right order, all pairs, and the average precision."""
+            work = np.zeros((6, self.times.shape[1]))
+            _sweep(self.times, self.patients[order], is_event[order], scores[order], work)
+            return np.array([work[4], work[0] * work[1], work[5] / work[0]])
+
+        right, pairs, precision = swept(order := np.argsort(-scores))
+        mixed = np.intersect1d(self.folds[is_event], self.folds[~is_event]) if within_folds else ()
+        if len(mixed):
+            right, pairs = np.sum([swept(order[self.folds[order] == f])[:2] for f in mixed], 0)
+        return right / pairs, precision
 
 
 def measured(draws: Floats) -> Measured | None:

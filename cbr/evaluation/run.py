@@ -108,7 +108,7 @@ def run_experiment(
         tested=Tested(
             table.rows[tested],
             _ids(table, tested),
-            np.repeat(np.arange(len(plan.folds)), [len(fold.test) for fold in plan.folds]),
+            scorer.folds,
             labels_of(outcomes)[tested],
         ),
         notes=notes + plan.notes + dropped + scorer.notes,
@@ -174,7 +174,10 @@ def _subgroup(
     positions = scorer.tested[among]
     cases, positive = np.unique(positions), scorer.positive
     events = None if positive is None else int(sum(scorer.study.outcomes.values[cases] == positive))
-    figures = {n: scorer.figures(n, positions, r.predicted[among]) for n, r in results.items()}
+    folds = scorer.folds[among]
+    figures = {
+        n: scorer.figures(n, positions, folds, r.predicted[among]) for n, r in results.items()
+    }
     return Subgroup(column, value, len(cases), events, figures)
 
 

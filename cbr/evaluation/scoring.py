@@ -23,6 +23,8 @@ from cbr.evaluation.variants import BASELINE, Variant
 from cbr.reuse.methods.protocol import Floats, labels_of
 
 _COMPARED = ("accuracy", "auc", "log_loss", "mae", "rmse")
+#: A class is rare with fewer cases than this in the average fold.
+_RARE_IN_A_FOLD = 3
 
 
 def _gathered(parts: list[Arrays], key: str) -> NDArray[Any]:
@@ -42,39 +44,43 @@ class Scorer:
         self._patient = patients.searchsorted(study.table.groups)
         self.times = draw_patients(len(patients), len(self.classes), study.seed)
         self._draws: dict[str, Draws] = {}
-        #: For each class: whether it was tested, but never by a fit that had seen it.
-        self.unlearned = np.zeros(len(self.classes), np.bool_)
+        numbers = np.repeat(np.arange(len(folds)), [len(fold.held) for fold in folds])
+        self.folds, self._validated_folds = numbers[self._is_test], numbers[~self._is_test]
+        self._rare, self._unlearned = np.zeros((2, len(self.classes)), np.bool_)
         if self.classes:
-            self.unlearned[self._truth[self.tested]] = True
+            sizes = np.bincount(self._truth[self.tested], minlength=len(self.classes))
+            self._unlearned = sizes > 0
             for fold in folds:
                 trained = self._truth[fold.train(study.table.groups)]
-                self.unlearned[np.intersect1d(trained, self._truth[fold.test])] = False
+                self._unlearned[np.intersect1d(trained, self._truth[fold.test])] = False
+            # Folds of one patient hold no two to compare.
+            if any(np.ptp(study.table.groups[fold.test]) for fold in folds):
+                self._rare = sizes < _RARE_IN_A_FOLD * len(folds)
+                self._rare |= len(self.classes) == 2 and self._rare.any()
 
     @property
     def notes(self) -> list[str]:
-        if not (names := [self.classes[place] for place in np.flatnonzero(self.unlearned)]):
+        if not (names := [self.classes[place] for place in np.flatnonzero(self._unlearned)]):
             return []
         listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
         return [
             f"No training case had {self.study.outcomes.name} = {listed} when that was tested, so "
-            "no method could predict it. Its AUC counts as 0.5."
+            "no method could predict it."
         ]
 
-    def _resamples(self, positions: Ints) -> Resamples:
-        return Resamples(self.times, self._patient[positions])
+    def _resamples(self, positions: Ints, folds: Any = 0) -> Resamples:
+        return Resamples(self.times, self._patient[positions], folds)
 
-    def draws(self, label: str, positions: Ints, predicted: Floats) -> Draws:
-        resamples, truth = self._resamples(positions), self._truth[positions]
+    def draws(self, label: str, positions: Ints, folds: Ints, predicted: Floats) -> Draws:
+        resamples, truth = self._resamples(positions, folds), self._truth[positions]
         with np.errstate(divide="ignore", invalid="ignore"):
             if not self.classes:
                 return number_figures(resamples, truth, predicted)
-            ranks = ~self.unlearned & (label != BASELINE)
-            if len(self.classes) == 2:  # What is said of one class is said of the other.
-                ranks &= ranks.all()
-            return class_figures(resamples, truth, predicted, self.positive, ranks)
+            ranks = label != BASELINE
+            return class_figures(resamples, truth, predicted, self.positive, ranks, self._rare)
 
-    def figures(self, label: str, positions: Ints, predicted: Floats) -> Figures:
-        return self._measured(self.draws(label, positions, predicted), positions, predicted)
+    def figures(self, label: str, positions: Ints, folds: Ints, predicted: Floats) -> Figures:
+        return self._measured(self.draws(label, positions, folds, predicted), positions, predicted)
 
     def _measured(self, draws: Draws, positions: Ints, predicted: Floats) -> Figures:
         figures = {name: measured(values) for name, values in draws.items()}
@@ -96,7 +102,7 @@ class Scorer:
         """`parts` holds each fold's arrays. Score the baseline first."""
         label, everything = variant.label, _gathered(parts, "predicted")
         predicted = everything[self._is_test]
-        draws = self._draws[label] = self.draws(label, self.tested, predicted)
+        draws = self._draws[label] = self.draws(label, self.tested, self.folds, predicted)
         with np.errstate(invalid="ignore"):
             for name in ("precision_at_k", "ndcg"):
                 if name in parts[0]:
@@ -106,7 +112,9 @@ class Scorer:
         if variant.is_built_in:
             result.settings = settings_of(method_for(variant.reuse))
         if len(self._validated):
-            result.validation = self.figures(label, self._validated, everything[~self._is_test])
+            result.validation = self.figures(
+                label, self._validated, self._validated_folds, everything[~self._is_test]
+            )
         history = {k.removeprefix(HISTORY): v for k, v in parts[0].items() if k.startswith(HISTORY)}
         if history:
             result.curves["learning"] = {name: values.tolist() for name, values in history.items()}

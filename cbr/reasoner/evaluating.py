@@ -47,10 +47,10 @@ def evaluate(
     path = None
     if isinstance(base, Experiment):
         experiment = base
-    elif (path := base.store.path if isinstance(base, CaseBase) else Path(base)).suffix == ".toml":
-        experiment = Experiment.read(path)
     else:
-        experiment = Experiment(base=str(path))
+        path = base.store.path if isinstance(base, CaseBase) else Path(base)
+        is_file = path.suffix.lower() == ".toml"
+        experiment = Experiment.read(path) if is_file else Experiment(base=str(path))
     experiment = experiment.changed(methods=methods, **settings)
     if (experiment.base is None) == (experiment.data is None):
         raise CaseBaseError('An experiment needs either base = "FILE.cbr" or a [data] table.')

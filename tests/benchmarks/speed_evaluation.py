@@ -83,7 +83,8 @@ def main():
     shares, random = np.column_stack([1 - risks, risks]), np.random.default_rng(0)
 
     def every_figure():
-        class_figures(Resamples(draw_patients(size, 2, 0), np.arange(size)), truth, shares, 1, True)
+        draws = Resamples(draw_patients(size, 2, 0), np.arange(size))
+        class_figures(draws, truth, shares, 1, True, np.zeros(2, bool))
 
     def fifty_aucs():
         for drawn in random.integers(size, size=(50, size)):

@@ -74,3 +74,14 @@ def test_a_recipe_file_and_its_mistakes(tmp_path):
         cbr.clean(frame, [{"step": "drop-sparse", "over": 50}])
     with pytest.raises(cbr.CaseBaseError, match="'Norm' is not a number"):
         cbr.clean(frame, [{"step": "threshold", "name": "n", "column": "a1c", "over": 7}])
+
+
+def test_a_quoted_target_is_a_number_and_empty_settings_are_refused(tmp_path):
+    cases = pd.DataFrame({"lab": [6.5, 8.5, 7.5]})
+    step = {"step": "threshold", "name": "high", "column": "lab", "over": "7.5"}
+    assert cbr.clean(cases, [step]).table.columns["high"].cells() == ["no", "yes", "no"]
+    with pytest.raises(cbr.CaseBaseError, match="Give a name"):
+        cbr.clean(cases, [step | {"name": " "}])
+    (tmp_path / "steps.toml").touch()
+    with pytest.raises(cbr.CaseBaseError, match="no steps"):
+        cbr.clean(cases, tmp_path / "steps.toml")

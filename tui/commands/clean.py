@@ -1,7 +1,6 @@
 """`cbr clean`."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -81,8 +80,6 @@ def _threshold(name: str, test: str) -> dict[str, Any]:
     if not (found := re.fullmatch(r"(.+)>(=?)(.+)", test)):
         raise cbr.CaseBaseError(f"{test!r} is not of the form COL>TARGET or COL>=TARGET.")
     column, over = found[1].strip(), found[3].strip()
-    with suppress(ValueError):
-        over = float(over)
     return {
         "step": "threshold",
         "name": name,

@@ -43,8 +43,9 @@ def _minimised(
         gradient = np.r_[pulls.sum(axis=0) / curvature**0.5, along.ravel()]
         return (total + penalty * (slopes**2).sum() / 2) / cases, gradient / cases
 
-    start, limits = np.zeros((width + 1) * outputs), {"gtol": 1e-4, "maxiter": 500}
-    return unpacked(optimize.minimize(judged, start, jac=True, method="L-BFGS-B", options=limits).x)
+    start = np.zeros((width + 1) * outputs)
+    best = optimize.minimize(judged, start, jac=True, method="L-BFGS-B", options={"gtol": 1e-4})
+    return unpacked(best.x)
 
 
 class WhitenedLogit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -6,6 +6,7 @@ import pytest
 from sklearn.model_selection import KFold
 
 import cbr
+from cbr.learn.leaks import confirm_columns
 from cbr.reuse.model import Model
 
 
@@ -144,7 +145,26 @@ def test_a_class_of_one_patient_scores_at_chance_and_is_named(visits, tmp_path):
 
 
 def test_a_second_file_in_other_units_or_codes_is_pointed_out(clinic, visits):
-    others = visits[:60].assign(patient="new", visit=range(900, 960))
+    others = visits[:60].assign(patient="new", visit=range(900, 960), noise=0.123)
     assert not cbr.evaluate(clinic, "logit", test=others).notes
     found = cbr.evaluate(clinic, "logit", test=others.assign(x=others.x * 18, site="N"))
     assert "most values of x, site are unlike any" in found.notes[0]
+
+
+def test_rare_classes_are_compared_within_folds(tmp_path):
+    class Prior(cbr.Method):
+        def learn(self, table, outcomes):
+            self.majority = cbr.make_method("majority").fit(table, outcomes)
+
+        def predict(self, table):
+            return self.majority.predict(table)
+
+    labels = np.repeat(np.arange(12), [30, 30, *[3] * 10])
+    x = labels + np.random.default_rng(0).uniform(0, 0.1, len(labels))
+    cases = pd.DataFrame({"x": x, "y": [f"c{label}" for label in labels]})
+    cbr.import_cases(tmp_path / "a.cbr", cases, outcome="y")
+    with cbr.CaseBase.open(tmp_path / "a.cbr") as base:
+        confirm_columns(base.store, "y", ["x"])
+    found = cbr.evaluate(tmp_path / "a.cbr", [Prior(), "ib1"]).methods
+    assert found["Prior"]["auc"] == pytest.approx(0.5)
+    assert found["ib1"]["auc"] == 1

@@ -104,7 +104,7 @@ def test_the_command(base, run, tmp_path):
 
 
 def test_an_interval_has_the_freedom_of_the_patients_not_of_their_records(frame, tmp_path):
-    cases = frame[["age", "lab"]].assign(who=np.arange(200) % 4)
+    cases = frame[["age", "lab"]].assign(who=np.arange(200) // 50)
     cbr.import_cases(tmp_path / "b.cbr", cases, patient="who")
     slope = cbr.Statistics(tmp_path / "b.cbr").regress("lab", "age").coefficients["age"]
     assert (slope.high - slope.estimate) / slope.standard_error == pytest.approx(3.182, abs=1e-3)

@@ -101,6 +101,7 @@ def describe(analysis: Analysis) -> Item:
     trace = np.interp(TRACE_MS, analysis.times_ms, top.trace, left=0, right=0)
     trace *= (start <= TRACE_MS) & (end >= TRACE_MS)
     meta = {
+        "label": f"ABR {threshold.brief(analysis.conditions)}",
         "preset": analysis.preset.name,
         "reference": analysis.conditions.reference,
         "conditions": str(analysis.conditions),

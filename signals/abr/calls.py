@@ -13,6 +13,8 @@ from signals.abr.waveform import Conditions
 
 #: How far one level can argue for and against a response, in standard deviations.
 _MOST_FOR, _MOST_AGAINST, _MOST_AGAINST_IF_NOISY = 3.0, 2.0, 0.75
+#: Under a response, "absent" has to rule out one this many times the smallest that is accepted.
+_RULED_OUT = 1.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,13 @@ class Threshold:
     #: It lies above the first and no higher than the second; None is an open end.
     above_db: float | None = None
     at_most_db: float | None = None
+
+    def brief(self, conditions: Conditions) -> str:
+        if self.kind == "undetermined":
+            return "undetermined"
+        if self.kind == "no response":
+            return f"> {conditions.decibels(self.above_db)}"
+        return "≤ " * (self.kind == "at or below") + conditions.decibels(self.level_db)
 
     def describe(self, conditions: Conditions) -> str:
         decibels = conditions.decibels
@@ -65,6 +74,8 @@ def make_calls(
     cut = int(np.argmax(np.r_[0, np.cumsum(np.clip(margins, -against, _MOST_FOR))]))
     calls: list[Call] = []
     for level, margin in enumerate(margins.tolist()):
+        is_under_absent = any(call.present is False for call in calls)
+        could_hide = (evidence[level].at_most_uv or 0) > _RULED_OUT * preset.smallest_uv
         if level < cut and margin > 0:
             call = Call(True, "stands out from the noise", firm=margin > 0.75 or level < cut - 1)
         elif level < cut:
@@ -74,12 +85,14 @@ def make_calls(
                 call = Call(None, "flat, though a quieter level responds: record again")
         elif margin > _MOST_FOR / 2:
             call = Call(None, "stands out, but louder levels do not: record again")
-        elif margin > 0 and not any(c.present is False for c in calls):
+        elif margin > 0 and not is_under_absent:
             call = Call(None, "borderline, and louder levels are too noisy: record more")
         elif margin > 0 or not is_quiet[level]:
             call = Call(None, "too noisy: record more")
-            if any(c.present is False for c in calls):
+            if is_under_absent:
                 call = Call(False, "a louder level has no response", firm=False)
+        elif cut and could_hide and not is_under_absent:
+            call = Call(None, "the noise could hide a small response: record more")
         else:
             # A response at its very threshold shows only in a recording that is quieter still.
             is_firm = margin < -0.75 and noises[level].rms <= preset.quiet_uv / 2
@@ -87,9 +100,13 @@ def make_calls(
         calls.append(call)
     for level in reversed(range(cut)):
         found = evidence[level]
-        if found.power_ratio >= preset.readable_ratio or (found.match or 1) ** 2 >= 0.5:
+        louder = [above.amplitude_uv for above in evidence[max(level - 2, 0) : level]]
+        if not is_quiet[level] and found.amplitude_uv > 2 * max(louder, default=np.inf):
+            calls[level] = Call(None, "noisy, and far larger than at louder levels: record again")
+        elif found.power_ratio < preset.readable_ratio and (found.match or 1) ** 2 < 0.5:
+            calls[level] = Call(None, "detectable, but too faint to read: record more")
+        else:
             break
-        calls[level] = Call(None, "detectable, but too faint to read: record more")
     return calls
 
 

@@ -22,6 +22,7 @@ _POWER_SHARE = 0.02
 #: And this share, while the shape is only that of a level that showed no response by itself.
 _POWER_SHARE_AT_FIRST = 0.4
 _AMPLE_FREEDOM = 100
+_ONE_SIDED_95 = 1.645
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Evidence:
     #: Correlation with the louder levels' response, and the delay from it; None without one.
     match: float | None = None
     delay_ms: float | None = None
+    #: The largest response of that shape, peak to trough, that the noise could be hiding.
+    at_most_uv: float | None = None
 
 
 def power_test(trace: Floats, noise: Noise) -> tuple[float, float]:
@@ -77,7 +80,7 @@ def weigh_levels(
     for average, noise in zip(averages, noises, strict=True):
         trace = average.trace[window]
         ratio, p_value = power_test(trace, noise)
-        match = delay = None
+        match = delay = at_most = None
         carried = np.zeros(len(trace))
         if shape is not None:
             most_ms = preset.delay_ms_per_db * (shape_db - (average.level_db or 0) + 2.5)
@@ -90,11 +93,13 @@ def weigh_levels(
             match = float(fit / np.sqrt(power * (trace @ trace) + 1e-30))
             delay = float(shifts[best] * preset.step_ms)
             carried = shapes[best] * max(fit, 0) / power
+            error = np.sqrt(shapes[best] @ noise.matrix(len(trace)) @ shapes[best])
+            at_most = float(np.ptp(shapes[best]) * max(fit + _ONE_SIDED_95 * error, 0) / power)
         if p_value < alpha:
             share = _POWER_SHARE
             # The noisier this level, the more of the shape so far is kept.
             shape, shape_db = trace + carried * min(0.5 + 4 / ratio, 3), average.level_db or 0
         elif share == _POWER_SHARE_AT_FIRST:
             shape, shape_db = trace, average.level_db or 0
-        found.append(Evidence(p_value, ratio, float(np.ptp(trace)), match, delay))
+        found.append(Evidence(p_value, ratio, float(np.ptp(trace)), match, delay, at_most))
     return found

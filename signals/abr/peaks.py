@@ -1,10 +1,11 @@
 """Waves I to V: named at the loudest level with a response, then followed down."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from signals.abr.filtering import delayed
 from signals.abr.noise import Noise
 from signals.abr.presets import WAVES, Preset
 from signals.abr.waveform import Floats
@@ -17,6 +18,8 @@ _LEAST_SHARE = 0.12
 #: A wave that noise hid at the loudest level can still be named within this many levels.
 _NAMING_LEVELS = 3
 _EARLY_SPREAD_MS = 0.25
+#: Where a trace has no more power than this over the noise's, the level above counts as much.
+_FAINT_RATIO = 3.0
 
 
 @dataclass(frozen=True)
@@ -32,13 +35,15 @@ def _turns(trace: Floats, noise: Noise) -> list[int]:
     """Alternating peaks and troughs, from a peak on, without the ripples that noise explains."""
     turns = (np.flatnonzero(np.diff(np.diff(trace) > 0)) + 1).tolist()
     turns = [0, *turns, len(trace) - 1]
+    # Settled first: once ripples are gone, the first peak left may lie below the first sample.
+    first_peak = 1 if trace[1] > trace[0] else 2
     while len(turns) > 3:
         inner = np.array(turns[1:-1])
         heights = np.abs(np.diff(trace[inner])) / _spread(noise, np.diff(inner))
         if heights.min() >= _RIPPLE:
             break
         del turns[int(heights.argmin()) + 1 : int(heights.argmin()) + 3]
-    return turns[2:] if trace[turns[0]] > trace[turns[1]] else turns[1:]
+    return turns[first_peak:]
 
 
 def _spread(noise: Noise, lags: Floats | int) -> Floats:
@@ -112,6 +117,30 @@ def _name_waves(peaks: list[Peak], clarity: Floats, preset: Preset) -> dict[int,
     return best[1]
 
 
+def _steadied(
+    trace: Floats, above: Floats, step_db: float, noise: Noise, window: slice, preset: Preset
+) -> Floats:
+    """A faint trace, averaged with the level above at the delay and size that fit it best."""
+    most_ms = min(preset.delay_ms_per_db * (step_db + 2.5), preset.latest_ms)
+    shapes = delayed(above, np.arange(-1, most_ms / preset.step_ms + 0.5, 0.5))
+    fits, powers = shapes[:, window] @ trace[window], (shapes[:, window] ** 2).sum(axis=1) + 1e-30
+    best = (fits / np.sqrt(powers)).argmax()
+    weight = min(_FAINT_RATIO * noise.rms**2 / (np.mean(trace[window] ** 2) + 1e-30), 1)
+    fitted: Floats = shapes[best] * max(fits[best], 0) / powers[best]
+    return trace + (fitted - trace) * float(weight / (1 + weight))
+
+
+def _own_candidates(
+    trace: Floats, steadied: Floats, times_ms: Floats, noise: Noise, preset: Preset
+) -> tuple[list[Peak], Floats]:
+    """The steadied trace's peaks at which the level's own trace falls too, with that fall."""
+    peaks, clarity = _candidates(steadied, times_ms, noise, preset)
+    ends = np.array([(peak.latency_ms, peak.trough_ms) for peak in peaks]).reshape(-1, 2)
+    falls = -np.diff(np.interp(ends, times_ms, trace))[:, 0]
+    own = np.flatnonzero(falls > _RIPPLE * _spread(noise, np.diff(ends)[:, 0] / preset.step_ms))
+    return [replace(peaks[at], amplitude_uv=float(falls[at])) for at in own], clarity[own]
+
+
 def follow_waves(
     traces: list[Floats],
     levels_db: list[float],
@@ -123,8 +152,14 @@ def follow_waves(
     found: list[dict[str, Peak]] = []
     #: For each wave, where it was last seen: its latency, the level and the place in the series.
     seen: dict[int, tuple[float, float, int]] = {}
+    window = slice(*times_ms.searchsorted(preset.window_ms))
     for place, (trace, level, noise) in enumerate(zip(traces, levels_db, noises, strict=True)):
-        peaks, clarity = _candidates(trace, times_ms, noise, preset)
+        if not place:
+            steadied = trace
+        else:
+            step_db = levels_db[place - 1] - level
+            steadied = _steadied(trace, steadied, step_db, noise, window, preset)
+        peaks, clarity = _own_candidates(trace, steadied, times_ms, noise, preset)
         seen = {wave: last for wave, last in seen.items() if place - last[2] <= 2}
         named: dict[int, int] = {}
         if peaks and not seen:

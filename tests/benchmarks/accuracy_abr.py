@@ -1,7 +1,8 @@
-"""The figures of docs/abr.md on real recordings, and the waves on simulated ones."""
+"""The figures of docs/abr-methods.md on real recordings, and the waves on simulated ones."""
 
 import csv
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -82,6 +83,23 @@ def missing_waves(preset, series=100):
     return {wave: count / series for wave, count in marked.items()}
 
 
+def faint_waves(series=100):
+    """Of simulated rodent series: the share of waves within 0.1 ms, and the share of series that
+    go on marking a wave that is gone from the three quietest levels."""
+    random, close, marked = np.random.default_rng(0), [], []
+    setup = {"halves": False, "span_ms": (0, 8.5), "sweep_uv": 4}
+    for _ in range(series):
+        ear, gone = Ear(20, RODENT, random.lognormal(0, 0.2)), random.choice(WAVES)
+        whole = simulate_series(ear, [70, 60, 50, 40, 35, 30, 25, 20], random, **setup)
+        for level in analyse_series(whole, "rodent").levels:
+            found = [getattr(level.peaks.get(wave), "latency_ms", np.inf) for wave in WAVES]
+            close += list(np.abs(found - ear.latencies_ms(level.level_db)) <= 0.1)
+        quiet = simulate_series(replace(ear, missing=(gone,)), [30, 25, 20], random, **setup)
+        levels = analyse_series(Series(whole.waveforms[:5] + quiet.waveforms), "rodent").levels
+        marked.append(any(gone in level.peaks for level in levels[5:]))
+    return float(np.mean(close)), float(np.mean(marked))
+
+
 if __name__ == "__main__":
     print("Human (contradictions, inconclusive, thresholds):", human(DATA / "abr"))
     print("One recording a level:", single_recordings(DATA / "abr"))
@@ -95,5 +113,6 @@ if __name__ == "__main__":
             f"  {kind}: {(every <= 0.1).sum()} within 0.1 ms of {np.isfinite(every).sum()} marked, "
             f"{called} labelled at levels called present and {len(every)} labelled in all"
         )
+    print("Faint rodent waves (within 0.1 ms, marked when gone):", faint_waves())
     for preset in (HUMAN, RODENT):
         print(f"Missing waves marked, {preset.name}:", missing_waves(preset))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cbr.abr.analysis import analyse_series
+from cbr.abr.attribute import describe
 from signals.abr.presets import HUMAN, RODENT, WAVES
 from signals.abr.simulate import Ear, background, simulate_series
 from signals.abr.waveform import Series, Waveform
@@ -41,9 +42,35 @@ def test_threshold_and_latencies_are_the_simulated_ones(preset):
     assert not analysis.levels[-1].peaks
 
 
+def test_a_clear_wave_is_marked_whatever_the_noise_before_it():
+    found = [analyse_series(series_of(Ear(30), [80, 60, 40], seed)) for seed in range(60)]
+    assert all("V" in level.peaks for analysis in found for level in analysis.levels)
+
+
 def test_the_ends_of_the_range():
     assert analyse_series(series_of(Ear(100))).threshold_text == "no response up to 80 dB nHL"
     assert analyse_series(series_of(Ear(0))).threshold_text.startswith("at or below 10 dB nHL")
+
+
+@pytest.mark.parametrize(
+    ("threshold", "label"),
+    [(40, "ABR 40 dB nHL"), (0, "ABR ≤ 10 dB nHL"), (100, "ABR > 80 dB nHL")],
+)
+def test_a_stored_series_has_a_short_label(threshold, label):
+    assert describe(analyse_series(series_of(Ear(threshold)))).meta["label"] == label
+
+
+def test_a_small_response_that_noise_hides_is_seldom_called_absent():
+    small = (series_of(Ear(30, size=0.7), seed=seed, sweep_counts=(2000,)) for seed in range(30))
+    calls = [analyse_series(series).level(30).present for series in small]
+    assert calls.count(None) > 3 * calls.count(False)
+
+
+def test_a_jolt_at_the_quietest_level_does_not_lower_the_threshold():
+    quiet = series_of(Ear(30), [60, 40, 35, 30]).waveforms
+    jolt = series_of(Ear(25, size=12), [25], sweep_uv=7).waveforms
+    analysis = analyse_series(Series(quiet + jolt))
+    assert (analysis.level(25).present, analysis.threshold.level_db) == (None, 30)
 
 
 def test_noise_is_inconclusive_rather_than_absent():

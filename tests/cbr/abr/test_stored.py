@@ -25,7 +25,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clinic")
     cases, labels = ["id,patient,age,abr"], ["file,subject,level_db,present"]
     for case, threshold in enumerate(THRESHOLDS, 1):
-        traces = exports.simulated(LEVELS, case, Ear(threshold))
+        traces = exports.simulated(LEVELS, case, Ear(threshold), sweep_counts=(12_000,))
         name = f"{exports.NAME}{case}.xml"
         (folder / name).write_text(exports.eclipse(LEVELS, traces, 20_000))
         cases.append(f"{case},p{case % 8},{40 + case},{name}")

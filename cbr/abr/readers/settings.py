@@ -11,6 +11,9 @@ from signals.abr.waveform import Conditions, Reference, Waveform
 _MICROVOLTS = {"v": 1e6, "volts": 1e6, "mv": 1e3, "uv": 1.0, "microvolts": 1.0, "nv": 1e-3}
 _EARS = {"r": "right", "right": "right", "l": "left", "left": "left"}
 _REFERENCES: dict[str, Reference] = {"nhl": "nHL", "spl": "SPL"}
+#: With any number or letter that ends the name after it, which counts repeats.
+_LEVEL_IN_NAME = re.compile(r"(?<!\d)\d{1,3}(\.\d+)?[ _]?db[ _]?(nhl|spl)?([\W_]*(\d+|[a-d])\W*$)?")
+_REPEAT_IN_NAME = re.compile(r"(?<![a-z])(run|rep|repeat|rec|recording|trial|take)[ _-]?\d+")
 
 
 @dataclass(frozen=True)
@@ -85,5 +88,10 @@ def conditions_in(*names: str, **known: Any) -> Conditions:
 
 
 def unnamed_subject(path: Path, levels: int) -> str:
-    """A file with several levels is a series of its own; files of one level go by their folder."""
-    return str(path.resolve() if levels > 1 else path.resolve().parent)
+    """A file with several levels is a series of its own. Files of one level go by their folder,
+    and by the rest of a name that gives the level: `ann_60dB` and `bob_60dB` are two people."""
+    if levels > 1:
+        return str(path.resolve())
+    rest, named = _LEVEL_IN_NAME.subn(" ", path.stem.casefold())
+    words = re.findall(r"[^\W_]+", _REPEAT_IN_NAME.sub(" ", rest)) if named else []
+    return str(path.resolve().parent / " ".join(words))

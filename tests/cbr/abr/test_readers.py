@@ -221,3 +221,12 @@ def test_real_exports(shared_data, name, recordings, rate, samples):
         samples,
     )
     assert is_recording(shared_data / "abr" / name) != name.endswith(".csv")
+
+
+def test_two_peoples_files_in_one_folder_are_not_pooled(tmp_path):
+    names = ["ann_60dB", "ann-60dB (2)", "ann_40 dB_run1", "bob_60dB", "P1_60dB", "P2_60dB"]
+    random = np.random.default_rng(0)
+    for name in names:
+        np.save(tmp_path / f"{name}.npy", random.normal(size=300))
+    found = read_series(tmp_path, Settings(20_000, "uV"))
+    assert sorted(len(series.waveforms) for series in found) == [1, 1, 1, 3]

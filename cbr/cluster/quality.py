@@ -56,12 +56,16 @@ def compare_counts(
     blocks, some = Blocks(links, points.size, name), few(points.size)
     dense, found = points.take(some).dense(), list[Indices]()
     # With nearly as many clusters as cases, every index is at its best and says nothing.
-    top = min(most, blocks.count, max(2, int(len(some) ** 0.5)), len(some) - 1)
+    possible = min(blocks.count, len(some) - 1)
+    top = min(most, possible, max(2, int(len(some) ** 0.5)))
+    # Only a constraint is a reason to part records that are the same.
+    top = min(top, len(np.unique(dense, axis=0)))
+    possible = possible if len(links) else top
     refusal = CaseBaseError(
         "There are too few separate cases to choose k. Give the number of clusters."
     )
     for k in range(2, most + 1):
-        if k > top and (found or k > min(blocks.count, len(some) - 1)):
+        if k > top and (found or k > possible):
             break
         progress("Choosing k", k - 2, top - 1)
         try:

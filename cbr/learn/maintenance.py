@@ -1,5 +1,6 @@
 """Cases worth a second look: duplicates, contradicted ones, and those that add nothing."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -12,11 +13,13 @@ from casebases.table import Table
 from cbr.learn.ranking.classes import Ints, classed, sampled
 from cbr.progress import Progress, silent
 from cbr.retrieve.index import Index
+from cbr.retrieve.ties import Neighbourhood, neighbourhoods
 
 #: Editing and condensing are quadratic, so they look at a sample of a larger base.
 MOST_CASES = 20_000
 #: A number is contradicted when it is this many times the usual distance from its neighbours'.
 _FAR = 3
+_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,9 @@ class Contradicted:
     outcome: str | float | None
     #: The neighbours' commonest class, or their median.
     expected: str | float
+    #: The nearest k.
     neighbours: list[str]
-    #: The share of the neighbours that disagree with the case.
+    #: The share of them, and of the cases tied with the last, that disagree with the case.
     against: float
     similarity: float
 
@@ -108,36 +112,51 @@ def duplicates(table: Table, outcomes: Outcomes | None) -> list[Duplicates]:
 
 
 def contradicted(index: Index, outcomes: Outcomes, some: Ints, k: int) -> dict[int, Contradicted]:
-    """Wilson's editing: by position, the cases outvoted by their `k` nearest of other patients."""
+    """Wilson's editing: by position, the cases outvoted by their `k` nearest of other patients.
+
+    Every case tied with the kth votes, so that the cases' order changes nothing.
+    """
     table, values = index.table, outcomes.values
-    near = index.nearest(table.take(some), k, outcomes.counted, table.groups[some])
-    full = near.positions[:, -1] >= 0
-    some, positions, similarity = some[full], near.positions[full], 1 - near.distances[full].mean(1)
-    if not len(some):
-        return {}
-    own, theirs = values[some, None], values[positions]
-    if outcomes.classes:
-        votes = np.transpose([(theirs == one[:, None]).sum(axis=1) for one in theirs.T])
-        expected, differ = theirs[np.arange(len(some)), votes.argmax(axis=1)], theirs != own
-        outvoted = votes.max(axis=1) > k - differ.sum(axis=1)
-    else:
-        expected = np.median(theirs, axis=1)
-        misses = np.abs(own[:, 0] - expected)
-        far = _FAR * np.sqrt(np.mean(misses**2))
-        differ, outvoted = np.abs(theirs - own) > far, misses > far
-    against = differ.mean(axis=1)
-    return {
-        int(some[at]): Contradicted(
-            table.id(some[at]),
-            outcomes.value(some[at]),
-            outcomes.classes[int(expected[at])] if outcomes.classes else float(expected[at]),
-            [table.id(position) for position in positions[at]],
-            float(against[at]),
-            float(similarity[at]),
-        )
-        for at in np.lexsort((-similarity, -against))
-        if outvoted[at]
-    }
+    far = 0.0
+    if not outcomes.classes:
+        misses = [
+            values[case] - np.median(values[near.positions])
+            for case, near in _neighbours(index, outcomes, some, k)
+        ]
+        far = _FAR * float(np.sqrt(np.mean(np.square(misses or [0]))))
+    found = {}
+    for case, near in _neighbours(index, outcomes, some, k):
+        own, theirs = values[case], values[near.positions]
+        expected: str | float
+        if outcomes.classes:
+            votes = np.bincount(theirs.astype(np.int64), minlength=len(outcomes.classes))
+            expected, is_outvoted = outcomes.classes[votes.argmax()], votes.max() > votes[int(own)]
+        else:
+            expected = float(np.median(theirs))
+            is_outvoted = abs(own - expected) > far
+        if is_outvoted:
+            found[case] = Contradicted(
+                table.id(case),
+                outcomes.value(case),
+                expected,
+                [table.id(position) for position in near.positions[:k]],
+                float(np.mean(np.abs(theirs - own) > far)),
+                float(near.similarities.mean()),
+            )
+    return dict(sorted(found.items(), key=lambda item: (-item[1].against, -item[1].similarity)))
+
+
+def _neighbours(
+    index: Index, outcomes: Outcomes, some: Ints, k: int
+) -> Iterator[tuple[int, Neighbourhood]]:
+    """For the cases that have `k`. A few at a time, as thousands may tie with each."""
+    for cases in np.array_split(some, 1 + len(some) // _AT_ONCE):
+        for part, batch in index.batches(index.table.take(cases)):
+            own = index.table.groups[cases[part]]
+            found = neighbourhoods(index, batch, index.prepare(batch), k, outcomes.counted, own)
+            for case, near in zip(cases[part].tolist(), found, strict=True):
+                if len(near.positions) >= k:
+                    yield case, near
 
 
 def condensed(

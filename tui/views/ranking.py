@@ -39,9 +39,10 @@ def selection_view(
         for number, step in enumerate(selection.steps, 1)
     ]
     path: list[RenderableType] = [grid(headings[: 3 + costed], rows), ""] if rows else []
+    worthless = ", but no subset tried tells anything of the outcome" * (selection.score <= 1e-9)
     return Group(
         *path,
-        plain(f"Chosen: {', '.join(selection.chosen)}", "bold"),
+        plain(f"Chosen: {', '.join(selection.chosen)}{worthless}", "bold"),
         plain(
             f"Score {selection.score:.4f}{f', cost {selection.cost:,g}' if costed else ''}. "
             f"The score is {_SCORES[(score or default_score(search)).casefold()]}. It was measured "

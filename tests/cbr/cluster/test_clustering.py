@@ -252,3 +252,10 @@ def test_a_few_constraints_see_through_twenty_columns_of_noise():
     points = np.column_stack([points, np.random.default_rng(0).random((300, 20))])
     model = ConstrainedClustering(3).fit(points, None, *random_links(classes, 30, 0))
     assert agreement(classes, model.labels_) > 0.98
+
+
+def test_k_is_never_chosen_so_as_to_part_equal_records():
+    frame = pd.DataFrame({"stage": ["a", "b", "c"] * 40})
+    assert [found.k for found in ConstrainedClustering().fit(frame).indices_] == [2, 3]
+    with pytest.raises(CaseBaseError, match="too few separate cases"):
+        ConstrainedClustering().fit(frame[::3])

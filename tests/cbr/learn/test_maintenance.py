@@ -46,3 +46,12 @@ def test_a_number_far_from_its_neighbours(make_base):
 def test_command(base, run):
     assert "Groups of duplicates: 2 (1 differ in outcome)" in run("maintain", base).out
     assert json.loads(run("maintain", base, "--json").out)["examined"] == 104
+
+
+def test_every_tied_case_votes_whatever_the_order(make_base):
+    rows = ["F,yes"] * 4 + ["F,no"] * 30 + ["M,yes"] * 10
+    base = make_base("\n".join(["sex,ill", *rows]), outcome=["ill"])
+    with cbr.Reasoner.open(base) as reasoner:
+        found = doubtful_cases(reasoner).contradicted
+    assert [case.id for case in found] == ["1", "2", "3", "4"]
+    assert found[0].against == pytest.approx(30 / 33)

@@ -69,7 +69,7 @@ class Resamples:
         return np.asarray(self.sums(values)[0] / self.size)
 
     def areas(
-        self, is_event: NDArray[np.bool_], scores: Floats, within_folds: bool = False
+        self, is_event: NDArray[np.bool_], scores: Floats, within_folds: Any = False
     ) -> tuple[Floats, Floats]:
         """The AUC and the average precision; NaN in a draw that lacks events or non-events."""
 

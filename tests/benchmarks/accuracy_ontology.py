@@ -20,6 +20,7 @@ from cbr.reasoner.ontologies import Ontologies
 from cbr.retrieve.index import Index
 from cbr.similarity.bindings import Binding
 from cbr.similarity.registry import bind
+from cbr.similarity.weights import first_weights
 from tests.benchmarks.harness import DATA
 from tests.benchmarks.phenopackets import FOLDER, phenopacket_base
 
@@ -57,8 +58,8 @@ def phenopackets(folder):
     papers = pd.Series(table.groups).groupby(diagnosis).transform("nunique")
     eligible = np.flatnonzero(papers >= 2)
 
-    def row(title, cases, names=("observed",), start=0):
-        asked, index = eligible[start::3], Index(cases, only(cases, names))
+    def row(title, cases, weights=None, start=0):
+        asked, index = eligible[start::3], Index(cases, weights or only(cases, ["observed"]))
         queries, hits = table.take(asked), []
         for form in (queries, with_parents(queries, seed=0)):
             nearest = index.nearest(form, 1, own=table.groups[asked]).positions[:, 0]
@@ -79,7 +80,8 @@ def phenopackets(folder):
     row("default", table)
     for start in (1, 2):
         row(f"default, from patient {start + 1}", table, start=start)
-    row("default, with sex and age", table, ("observed", "sex", "age"))
+    row(f"default, with sex and age at {first_weights(table)}", table, first_weights(table))
+    row("default, with sex and age at equal weights", table, {"observed": 1})
     row("default, no ontology", changed(table, ["observed"], options={}))
     for name in ("jaccard", "tfidf", "simgic", "resnik", "lin", "jiang-conrath", "wu-palmer"):
         row(name, changed(table, ["observed"], measure={"name": name}))

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from casebases.values import show_value
 from cbr.retrieve.scan import Floats
+from cbr.retrieve.sums import Singles
+from cbr.retrieve.ties import Neighbourhood
 from cbr.reuse.effects import log_odds
 from cbr.reuse.estimating import Asked, Estimator, Ints
 from cbr.reuse.learned import Member
@@ -31,43 +33,57 @@ class Account:
         asked: Asked,
         member: Member,
         voters: NDArray[np.bool_],
-        estimate: Floats,
+        nearest: Neighbourhood,
     ) -> None:
-        self.estimator, self.learned, self.asked, self.member = (
-            estimator,
-            estimator.learned,
-            asked,
-            member,
-        )
-        self.estimate, self.lacking = estimate, estimator.gaps(asked)[0]
-        self.unasked = estimator.unasked(asked)[0]
-        everyone = estimator.vote.weights(
-            asked.probes, np.zeros(1, np.int64), member.rates, estimator.voters, asked.own
-        )[0]
-        weights, voters = everyone, voters & estimator.voters
+        self.estimator, self.learned = estimator, estimator.learned
+        self.asked, self.member = asked, member
+        self.lacking, self.unasked = estimator.gaps(asked)[0], estimator.unasked(asked)[0]
+        weights = self._weights(estimator.voters)
+        self.vote = self._unfiltered_vote = estimator.vote.count(weights, member.prior)[:, 0]
         #: The share of the similar cases' weight that a filter or a rule has taken away.
         self.filtered = 0.0
-        if (voters != estimator.voters).any():
-            self.filtered = float(everyone[~voters].sum() / (everyone.sum() or 1))
-            weights = estimator.vote.weights(
-                asked.probes, np.zeros(1, np.int64), member.rates, voters, asked.own
-            )[0]
-        self.vote = estimator.vote.count(weights[None], member.prior)[:, 0]
-        running = np.cumsum(weights, dtype=np.float64)
-        self._effective = max(float(running[-1] ** 2 / (np.square(weights).sum() or 1)), 1)
-        drawn = np.searchsorted(running, (np.arange(_SAMPLE) + 0.5) * running[-1] / _SAMPLE)
-        self.similar, counts = np.unique(drawn, return_counts=True)
-        self.shares, self.bins = counts / _SAMPLE, estimator.stored_bins(self.similar)
-        if self.filtered:
-            self._lean_on_the_vote()
+        self._nearest = nearest if np.array_equal(voters, estimator.voters) else None
+        if (estimator.voters & ~voters).any():
+            self.filtered = float(weights[0, ~voters].sum() / (weights.sum() or 1))
+            weights = self._weights(voters & estimator.voters)
+            self.vote = estimator.vote.count(weights, member.prior)[:, 0]
+        self.similar, self.shares, self._effective = _sample(weights[0])
+
+    def _weights(self, voters: NDArray[np.bool_]) -> Singles:
+        asked, first = self.asked, np.zeros(1, np.int64)
+        return self.estimator.vote.weights(
+            asked.probes, first, self.member.rates, voters, asked.own
+        )
+
+    @cached_property
+    def estimate(self) -> Floats:
+        """As `Estimator.estimate`, and then moved as far as a filter has changed the voters."""
+        estimator, member = self.estimator, self.member
+        if self.unasked.any() and estimator.voters.any():
+            found = estimator.completed(member, self.asked, self.unasked[None], [self._donors])
+        else:
+            found = estimator.from_scores(member.scores(self._unfiltered_vote[:, None], *self._own))
+        return self._leaning_on_the_vote(found[:, 0]) if self.filtered else found[:, 0]
+
+    @cached_property
+    def _own(self) -> tuple[Floats, Floats]:
+        return self.estimator.adaptation(self.member, self.asked.bins)
+
+    @cached_property
+    def _donors(self) -> Ints:
+        return self.estimator.donors(self.asked, self._nearest)[0]
+
+    @cached_property
+    def bins(self) -> Bins:
+        """The `similar` cases'."""
+        return self.estimator.stored_bins(self.similar)
 
     @cached_property
     def completions(self) -> Bins:
         """The query's bins, once with each donor's values in its gaps."""
         if not (self.lacking.any() and self.learned.terms):
             return self.asked.bins
-        donors = self.estimator.donors(self.asked)[0]
-        return self.estimator.filled(self.asked.bins[0], self.lacking, donors)
+        return self.estimator.filled(self.asked.bins[0], self.lacking, self._donors)
 
     @property
     def support(self) -> float:
@@ -82,7 +98,7 @@ class Account:
     def _estimate(self, scores: Floats) -> Floats:
         return self.estimator.from_scores(scores[:, None])[:, 0]
 
-    def _lean_on_the_vote(self) -> None:
+    def _leaning_on_the_vote(self, estimate: Floats) -> Floats:
         """The model knows nothing of a filter: the cases that pass it show how they differ."""
         estimator, member = self.estimator, self.member
         target = self._scores(self.vote)
@@ -91,11 +107,11 @@ class Account:
             for sign, bins in ((1, theirs), (-1, self.bins)):
                 expected = estimator.from_scores(np.add(*estimator.adaptation(member, bins)))
                 target = target + sign * self._scores(expected @ self.shares)
-        scores = self._scores(self.estimate)
-        self.estimate = self._estimate(scores + self.filtered * (target - scores))
+        scores = self._scores(estimate)
+        return self._estimate(scores + self.filtered * (target - scores))
 
-    def steps(self, output: int, unit: float) -> list[Step]:
-        """From the vote to the estimate of one class, or of a number with this `unit`."""
+    def steps(self, output: int, unit: float, rise: float) -> list[Step]:
+        """How one class's vote, or that of a number with this `unit`, comes to `rise` in all."""
         estimator, member, bins = self.estimator, self.member, self.asked.bins
         starts, names = estimator.starts[:-1], self.learned.names
         cells = (starts + self.bins).ravel()
@@ -127,7 +143,7 @@ class Account:
             steps.append(
                 Step("combinations", "attributes in combination", float(reached - before) * unit)
             )
-        left = float(self.estimate[output] - reached) * unit
+        left = rise - sum(step.value for step in steps)
         text = "calibration, and values not given" if self.unasked.any() else "calibration"
         return [*steps, Step("calibration", text, left)]
 
@@ -150,6 +166,7 @@ class Account:
         size = f"{float(f'{abs(excess):.2g}'):g} {attribute.unit}".strip()
         return f"{said}, {size} {'above' if excess > 0 else 'below'} theirs"
 
+    @cached_property
     def _completed(self) -> Floats:
         additive, ruled = self.estimator.adaptation(self.member, self.completions)
         vote = np.repeat(self.vote[:, None], len(self.completions), axis=1)
@@ -160,7 +177,7 @@ class Account:
     def intervals(self) -> Floats:
         """[2, class]: where the rate among such patients lies. For a number, the patient's own."""
         estimator, member, estimate = self.estimator, self.member, self.estimate
-        open_ended = self._completed().var(axis=1) * self.unasked.any()
+        open_ended = self._completed.var(axis=1) if self.unasked.any() else np.zeros(1)
         if not self.learned.classes:
             at, *errors = self.learned.errors.T
             bounds = np.array([np.interp(estimate, at, side) for side in errors])
@@ -171,12 +188,12 @@ class Account:
         on_vote += self.filtered * (1 - on_vote)
         variance = on_vote**2 / (self.support * self.vote * (1 - self.vote) + 0.5) + _MISFIT**2
         variance += (on_effects + on_vote / 2) ** 2 * doubt
-        if not self.unasked.any():
-            variance += (on_rules * estimator.adaptation(member, self.asked.bins)[1][:, 0] / 3) ** 2
         estimate = estimate.clip(1e-9, 1 - 1e-9)
-        variance += np.minimum(
-            open_ended / len(self.completions) / (estimate * (1 - estimate)) ** 2, 1
-        )
+        if self.unasked.any():
+            of_the_mean = open_ended / len(self.completions)
+            variance += np.minimum(of_the_mean / (estimate * (1 - estimate)) ** 2, 1)
+        else:
+            variance += (on_rules * self._own[1][:, 0] / 3) ** 2
         reach = Z * np.sqrt(variance)
         odds = np.log(estimate / (1 - estimate)) + np.array([-reach, reach])
         return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
@@ -186,26 +203,36 @@ class Account:
         estimator, changes = self.estimator, {}
         if len(self.completions) < 2:
             return []
-        estimates = self._completed()
-        estimates = estimates - estimates.mean(axis=1, keepdims=True)
-        leading = min(estimates.var(axis=1).argmax(), len(self.member.effects) - 1)
+        estimates = self._completed - self._completed.mean(axis=1, keepdims=True)
+        variances = estimates.var(axis=1)
+        leading = min(variances.argmax(), len(self.member.effects) - 1)
         effects = self.member.effects[leading][estimator.starts[:-1] + self.completions]
-        for attribute in np.flatnonzero(self.lacking):
+        varies = np.ptp(effects, axis=0) > 0
+        for attribute in np.unique(estimator.owners[varies]):
             groups = _quarters(effects[:, estimator.owners == attribute].sum(axis=1))
             sizes = np.bincount(groups)
             means = np.array([np.bincount(groups, row) for row in estimates]) / sizes
             # Less what groups of this size would differ by through chance.
             between = means**2 @ sizes / len(groups)
-            chance = (estimates.var(axis=1) - between) * (len(sizes) - 1) / len(groups)
+            chance = (variances - between) * (len(sizes) - 1) / len(groups)
             changes[self.learned.names[attribute]] = float((between - chance).max().clip(0) ** 0.5)
         best = sorted(changes, key=lambda name: -changes[name])[:_MOST_SUGGESTIONS]
         return [Suggestion(name, changes[name] * unit) for name in best if changes[name] > 0.005]
 
 
+def _sample(weights: Singles) -> tuple[Ints, Floats, float]:
+    """Cases drawn by weight, the share that each stands for, and Kish's effective number."""
+    running = np.cumsum(weights, dtype=np.float64)
+    drawn = np.searchsorted(running, (np.arange(_SAMPLE) + 0.5) * running[-1] / _SAMPLE)
+    cases, counts = np.unique(drawn, return_counts=True)
+    return cases, counts / _SAMPLE, max(float(running[-1] ** 2 / ((weights**2).sum() or 1)), 1)
+
+
 def _quarters(values: Floats) -> Ints:
     """A group for each distinct value, or for each quarter when there are many."""
-    distinct, groups = np.unique(values, return_inverse=True)
+    distinct, counts = np.unique(values, return_counts=True)
+    groups = np.searchsorted(distinct, values)
     if len(distinct) > 5:
-        quarter = np.searchsorted(np.sort(values), values) * 4 // len(values)
-        groups = np.unique(quarter, return_inverse=True)[1]
+        quarter = (counts.cumsum() - counts) * 4 // len(values)
+        groups = (np.diff(quarter, prepend=0) > 0).cumsum()[groups]
     return groups

@@ -1,5 +1,7 @@
 """A learned model's arithmetic: the vote, adapted, and averaged over what a query leaves out."""
 
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,7 @@ from cbr.retrieve.ties import Neighbourhood, neighbourhoods
 from cbr.reuse.effects import additive_scores, probabilities
 from cbr.reuse.learned import Learned, Member
 from cbr.reuse.soft_vote import SoftVote
-from cbr.reuse.terms import Bins, bin_table, term_starts
+from cbr.reuse.terms import Binner, Bins, bin_table, term_starts
 
 Ints = NDArray[np.int64]
 #: An attribute that fewer cases lacked is not missing in the usual way: it was not asked.
@@ -54,6 +56,7 @@ class Estimator:
         self.vote = SoftVote(index, learned.names, values, len(learned.classes))
         #: Each term's attribute, among `learned.names`.
         self.owners = np.searchsorted(learned.names, [term.attribute for term in learned.terms])
+        self._binner = Binner(learned.terms, index.table, index)
         self._bins = np.zeros((len(values), len(learned.terms)), np.uint16)
         self._binned = np.zeros(len(values), np.bool_)
 
@@ -61,22 +64,26 @@ class Estimator:
         return Asked(queries, probes, bin_table(self.learned.terms, queries, self.index), own)
 
     def stored_bins(self, positions: Ints) -> Bins:
-        if len(fresh := np.unique(positions[~self._binned[positions]])):
-            table = self.index.table.take(fresh)
-            self._bins[fresh] = bin_table(self.learned.terms, table, self.index)
+        if len(fresh := positions[~self._binned[positions]]):
+            self._bins[fresh] = self._binner.at(fresh)
             self._binned[fresh] = True
         return self._bins[positions]
 
     def members_for(self, own: NDArray[np.int32]) -> Ints:
         """For each query, the member that has not seen its patient."""
-        learned, table = self.learned, self.index.table
         if (own < 0).all():
-            return np.full(len(own), len(learned.folds))
-        member_of = np.full(max(table.groups.max(), own.max()) + 2, len(learned.folds))
+            return np.full(len(own), len(self.learned.folds))
+        return self._member_of[np.minimum(own, len(self._member_of) - 1)]
+
+    @cached_property
+    def _member_of(self) -> Ints:
+        """By patient, and last for one who is not stored."""
+        learned, table = self.learned, self.index.table
+        member_of = np.full(table.groups.max(initial=0) + 2, len(learned.folds))
         places = np.minimum(np.searchsorted(learned.rows, table.rows), len(learned.rows) - 1)
         seen = learned.rows[places] == table.rows
         member_of[table.groups[seen]] = learned.fold_of[places[seen]]
-        return member_of[own]
+        return member_of
 
     def from_scores(self, scores: Floats) -> Floats:
         return probabilities(scores) if self.learned.classes else scores
@@ -114,12 +121,19 @@ class Estimator:
             rest = np.flatnonzero((members == number) & partial)
             for start in range(0, len(rest), step):
                 part = rest[start : start + step]
-                out[:, part] = self._completed(member, asked.take(part), unasked[part])
+                some = asked.take(part)
+                out[:, part] = self.completed(member, some, unasked[part], self.donors(some))
         return out
 
-    def donors(self, asked: Asked) -> list[Ints]:
-        """For each query, the cases nearest on what it gives, from which to fill in the rest."""
-        size = int(np.clip(3 * np.sqrt(self.voters.sum()), 8, _MOST_DONORS / 2))
+    def donors(self, asked: Asked, nearest: Neighbourhood | None = None) -> list[Ints]:
+        """For each query, the cases nearest on what it gives, from which to fill in the rest.
+
+        A lone query's `nearest` voters spare the search when so many tie that they are enough.
+        """
+        size = int(np.clip(3 * np.sqrt(np.count_nonzero(self.voters)), 8, _MOST_DONORS / 2))
+        beyond = nearest.similarities[size - 1 :] if nearest else []
+        if nearest and len(beyond) and beyond[0] == beyond[-1]:
+            return [_lenders(nearest)]
         found = neighbourhoods(self.index, asked.table, asked.probes, size, self.voters, asked.own)
         return [_lenders(near) for near in found]
 
@@ -127,7 +141,9 @@ class Estimator:
         """[donor, term]: one query's bins, with each donor's for the attributes `lacking`."""
         return np.where(lacking[self.owners], self.stored_bins(donors), bins)
 
-    def _completed(self, member: Member, asked: Asked, unasked: NDArray[np.bool_]) -> Floats:
+    def completed(
+        self, member: Member, asked: Asked, unasked: NDArray[np.bool_], lenders: list[Ints]
+    ) -> Floats:
         """The mean estimate over completions of each query.
 
         The effects alone are averaged over many donors. The whole model is run on a few, spread
@@ -135,7 +151,7 @@ class Estimator:
         """
         few = 24 if len(self.voters) < 5000 else 10
         rough, rough_few, chosen, bins = [], [], [], []
-        for query, donors in enumerate(self.donors(asked)):
+        for query, donors in enumerate(lenders):
             filled = self.filled(asked.bins[query], unasked[query], donors)
             estimates = self.from_scores(additive_scores(filled, self.starts, member.effects))
             by_risk = np.argsort(estimates[estimates.var(axis=1).round(12).argmax()], kind="stable")
@@ -158,7 +174,10 @@ class Estimator:
         self, probes: Probes, unasked: NDArray[np.bool_], queries: Ints, donors: Ints
     ) -> Probes:
         index, cases = self.index, self.index.cases
-        lent = index.prepare(index.table.take(donors))
+        # Without the levels that no donor has, which would all be looked up.
+        taken = index.table.take(donors)
+        short = {n: taken[n].compacted() for n in index.names if len(taken[n].levels) > 32}
+        lent = index.prepare(replace(taken, columns=taken.columns | short))
         lacking = unasked[queries][:, self.vote.places]
         numbers, codes, lookups = np.split(
             lacking, np.cumsum([len(index.numbers), cases.categories]), 1

@@ -1,6 +1,8 @@
 """The default reuse step."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -8,13 +10,15 @@ from cbr.retrieve.scan import Floats
 from cbr.retrieve.ties import Neighbourhood
 from cbr.reuse.abstain import reasons_to_abstain
 from cbr.reuse.account import Account
-from cbr.reuse.prediction import Prediction, Step, focus_of
+from cbr.reuse.prediction import Deferred, Prediction, Step, Suggestion, focus_of
 from cbr.reuse.predictor import Predictor
 from cbr.reuse.question import Question
 from cbr.reuse.vote import base_rates, tally, vote, wilson
 
 #: A prediction was not calibrated for a filter that takes more of the similar cases than this.
 _SLIGHT = 0.05
+#: Accounts are bulky. In a larger batch, one is drawn up again if its steps are read.
+_ACCOUNTS_KEPT = 1024
 
 
 def predict(question: Question) -> list[Prediction]:
@@ -25,14 +29,19 @@ def predict(question: Question) -> list[Prediction]:
     assert predictor.estimator is not None
     estimator, reasons = predictor.estimator, reasons_to_abstain(question, found)
     asked = estimator.ask(question.queries, question.probes, question.own)
-    estimates, members = estimator.estimate(asked), estimator.members_for(question.own)
     classes, learned = question.outcomes.classes, estimator.learned
+    members = estimator.members_for(question.own)
 
+    @lru_cache(_ACCOUNTS_KEPT)
     def account_of(query: int) -> Account:
         alone, member = asked.take(np.array([query])), learned.members[members[query]]
-        return Account(estimator, alone, member, question.voters, estimates[:, query])
+        return Account(estimator, alone, member, question.voters, found[query])
+
+    def suggestions(query: int) -> list[Suggestion]:
+        return account_of(query).suggestions(1 if learned.classes else learned.spread[1])
 
     if question.brief:
+        estimates = estimator.estimate(asked)
         if (estimator.voters & ~question.voters).any():
             for query in (query for query, reason in enumerate(reasons) if not reason):
                 estimates[:, query] = account_of(query).estimate
@@ -40,12 +49,10 @@ def predict(question: Question) -> list[Prediction]:
         return [Prediction(None, reason=why) if why else _bare(classes, x) for why, x in results]
     predictions = []
     for query, rate in enumerate(base_rates(question)):
-        prediction = Prediction(None, base_rate=rate, reason=reasons[query])
-        if len(found[query].positions):
-            account, unit = account_of(query), 1 if learned.classes else learned.spread[1]
-            prediction = replace(prediction, ask_next=account.suggestions(unit))
-            if not reasons[query]:
-                prediction = _explained(prediction, predictor, account, found[query])
+        ask_next = Deferred(partial(suggestions, query)) if len(found[query].positions) else []
+        prediction = Prediction(None, base_rate=rate, reason=reasons[query], ask_next=ask_next)
+        if not reasons[query]:
+            prediction = _explained(prediction, predictor, partial(account_of, query), found[query])
         predictions.append(prediction)
     return predictions
 
@@ -66,9 +73,13 @@ def _predictor(question: Question) -> Predictor:
 
 
 def _explained(
-    prediction: Prediction, predictor: Predictor, account: Account, nearest: Neighbourhood
+    prediction: Prediction,
+    predictor: Predictor,
+    fetch_account: Callable[[], Account],
+    nearest: Neighbourhood,
 ) -> Prediction:
-    learned, outcomes, size = account.learned, predictor.outcomes, len(nearest.positions)
+    account, outcomes, size = fetch_account(), predictor.outcomes, len(nearest.positions)
+    learned = account.learned
     result = predictor.in_outcome_terms(account.estimate[:, None], account.asked)[:, 0]
     kind = "outcomes, adapted to this patient" if learned.terms else "vote"
     prediction = replace(
@@ -93,13 +104,11 @@ def _explained(
         interval = min(low, float(final)), max(high, float(final))
         prediction = replace(prediction, outcome=float(final), interval=interval)
     voted = float(mean + unit * account.vote[output])
-    *moves, last = account.steps(output, unit)
-    steps = [
+    start = [
         Step("nearest", f"the {size:,} nearest", float(shown), cases=size),
         Step("vote", "all similar cases", voted),
-        *moves,
-        replace(last, value=float(final) - voted - sum(move.value for move in moves)),
     ]
+    steps = Deferred(lambda: start + fetch_account().steps(output, unit, float(final) - voted))
     return replace(prediction, steps=steps)
 
 

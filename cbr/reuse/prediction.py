@@ -1,7 +1,40 @@
 """What a reuse step answers."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+Entry = TypeVar("Entry")
+
+
+class Deferred(Sequence[Entry]):
+    """A list that is worked out when first read, as a batch often wants only probabilities."""
+
+    def __init__(self, make: Callable[[], list[Entry]]) -> None:
+        self._make = make
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return self._make()
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._entries[place]
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __eq__(self, other: object) -> bool:
+        return self._entries == other
+
+    def __repr__(self) -> str:
+        return repr(self._entries)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self._entries,)
 
 
 @dataclass(frozen=True)
@@ -48,12 +81,12 @@ class Prediction:
     interval: tuple[float, float] | None = None
     #: The same for every class.
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)
-    steps: list[Step] = field(default_factory=list)
+    steps: Sequence[Step] = field(default_factory=list)
     #: The missing attributes that would tell most, best first.
-    ask_next: list[Suggestion] = field(default_factory=list)
+    ask_next: Sequence[Suggestion] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(replace(self, steps=list(self.steps), ask_next=list(self.ask_next)))
 
 
 def focus_of(probabilities: dict[str, float], base_rate: dict[str, float] | float | None) -> str:

@@ -1,16 +1,15 @@
 """The vote of all cases, each weighing exp(-distance)."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from cbr.compiled import in_parallel
 from cbr.retrieve.index import Index
 from cbr.retrieve.scan import Floats, Probes, build_scope
-from cbr.retrieve.sums import KernelScan, Singles
+from cbr.retrieve.sums import KernelScan, Singles, sums_by_class
 from cbr.reuse.learned import PRIOR_WEIGHT
-
-#: With more classes than this, counting beats a product with a matrix of ones and zeros.
-_FEW_CLASSES = 24
 
 
 class SoftVote:
@@ -22,10 +21,9 @@ class SoftVote:
         place = {name: number for number, name in enumerate(names)}
         #: Where each of the index's attributes stands among `names`.
         self.places = np.array([place[name] for name in index.names], np.int64)
-        values = np.nan_to_num(values)
-        self._codes = values.astype(np.int64)
-        if classes <= _FEW_CLASSES:
-            self._matrix = np.eye(classes)[self._codes] if classes else values[:, None]
+        self._values: NDArray[Any] = np.nan_to_num(values).astype(
+            np.uint32 if classes else np.float64
+        )
 
     def weights(
         self,
@@ -39,14 +37,14 @@ class SoftVote:
         scope = build_scope(self.index.cases, probes, voters, self.index.table.groups, own)
         return self.scan.weights(probes, queries, rates[self.places], scope)
 
-    def count(self, weights: NDArray[np.floating], prior: Floats) -> Floats:
+    def count(self, weights: Singles, prior: Floats) -> Floats:
         """[class, query] shares, or [1, query] means."""
-        weights = weights.astype(np.float64)
-        if self.classes <= _FEW_CLASSES:
-            sums = weights @ self._matrix
+        if self.classes:
+            sums = sums_by_class(weights, self._values, self.classes)
+            total = sums.sum(axis=1, keepdims=True)
         else:
-            sums = np.array([np.bincount(self._codes, row, self.classes) for row in weights])
-        total = (sums if self.classes else weights).sum(axis=1, keepdims=True)
+            sums = np.einsum("qc,c->q", weights, self._values)[:, None]
+            total = weights.sum(axis=1, dtype=np.float64, keepdims=True)
         return np.asarray((sums + PRIOR_WEIGHT * prior) / (total + PRIOR_WEIGHT)).T
 
     def votes(

@@ -53,33 +53,59 @@ def numbers_of(name: str, table: Table, index: Index) -> Floats:
     return index.comparers[index.names.index(name)].vectors(table)
 
 
-def bin_table(terms: list[Term], table: Table, index: Index) -> Bins:
-    """[case, term]: the bin that each value falls in."""
-    bins = np.zeros((len(terms), len(table)), np.uint16)
-    for name, group in groupby(enumerate(terms), lambda pair: pair[1].attribute):
-        places, own = map(list, zip(*group, strict=True))
-        column = table[name]
-        if own[0].kind == "curve":
-            numbers = numbers_of(name, table, index)
-            for place, term in zip(places, own, strict=True):
+class Binner:
+    """The bins of a table's cases. Each level is read once, when a case first needs it."""
+
+    def __init__(self, terms: list[Term], table: Table, index: Index) -> None:
+        self.table, self.index, self.size = table, index, len(terms)
+        grouped = groupby(terms, lambda term: term.attribute)
+        self._terms = [(name, list(own)) for name, own in grouped]
+        #: By attribute: [term, level] bins, and which levels are filled in. Unknown comes last.
+        self._by_level: dict[str, tuple[Bins, NDArray[np.bool_]]] = {}
+
+    def at(self, positions: NDArray[np.int64] | slice) -> Bins:
+        """[case, term]: the bin that each value falls in."""
+        bins, first = np.zeros((self.size, len(self.table.rows[positions])), np.uint16), 0
+        for name, terms in self._terms:
+            theirs = bins[first : (first := first + len(terms))]
+            if (column := self.table.columns.get(name)) is None:
+                continue
+            if terms[0].kind != "curve":
+                theirs[:] = self._of_levels(name, terms, column.data[positions])
+                continue
+            if column.is_numeric:
+                numbers = column.data[positions, None]
+            else:
+                numbers = numbers_of(name, self.table.take(positions), self.index)
+            for row, term in zip(theirs, terms, strict=True):
                 if term.feature < numbers.shape[1]:
                     values = numbers[:, term.feature]
-                    bins[place] = (np.searchsorted(term.cuts, values) + 1) * (values == values)
-            continue
-        # A query cut from a large table keeps all of that table's levels.
-        used = np.flatnonzero(column.counts).tolist()
-        by_level = np.ones((len(own), len(column.levels) + 1), np.uint16)
-        by_level[:, -1] = UNKNOWN
-        if own[0].kind == "levels":
-            bin_of = {level: place for place, level in enumerate(own[0].levels, 2)}
-            by_level[0, used] = [bin_of.get(match_key(column.levels[code]), 1) for code in used]
-        else:
-            term_of = {term.levels[0]: place for place, term in enumerate(own)}
-            for code in used:
-                words = words_of(table.schema[name], column.levels[code]) & term_of.keys()
-                by_level[[term_of[word] for word in words], code] = 2
-        bins[places] = by_level[:, column.data]
-    return np.array(bins.T, order="C")
+                    row[:] = (np.searchsorted(term.cuts, values) + 1) * (values == values)
+        return np.array(bins.T, order="C")
+
+    def _of_levels(self, name: str, terms: list[Term], codes: NDArray[np.int32]) -> Bins:
+        levels = self.table[name].levels
+        if name not in self._by_level:
+            blank = np.ones((len(terms), len(levels) + 1), np.uint16)
+            blank[:, -1] = UNKNOWN
+            self._by_level[name] = blank, blank[0] == UNKNOWN
+        by_level, read = self._by_level[name]
+        if len(unread := codes[~read[codes]]):
+            fresh = np.flatnonzero(np.bincount(unread)).tolist()
+            if terms[0].kind == "levels":
+                bin_of = {level: place for place, level in enumerate(terms[0].levels, 2)}
+                by_level[0, fresh] = [bin_of.get(match_key(levels[code]), 1) for code in fresh]
+            else:
+                term_of = {term.levels[0]: place for place, term in enumerate(terms)}
+                for code in fresh:
+                    words = words_of(self.table.schema[name], levels[code]) & term_of.keys()
+                    by_level[[term_of[word] for word in words], code] = 2
+            read[fresh] = True
+        return by_level.take(codes, axis=1)
+
+
+def bin_table(terms: list[Term], table: Table, index: Index) -> Bins:
+    return Binner(terms, table, index).at(slice(None))
 
 
 def term_starts(terms: list[Term]) -> NDArray[np.int64]:

@@ -50,6 +50,20 @@ def test_a_partial_query_gets_the_risk_of_such_patients_and_is_told_what_to_ask(
     assert answer.ask_next[0].attribute == "age"
 
 
+def test_a_batch_gives_what_single_queries_do_whenever_its_steps_are_read(
+    fitted, clinic, monkeypatch
+):
+    monkeypatch.setattr("cbr.reuse.predict._ACCOUNTS_KEPT", 2)
+    cases = clinic(6, seed=3)[0]
+    cases["age"] = cases["age"].mask(cases.index % 2 == 0)
+    batch = fitted.explain(cases)
+    assert batch == [fitted.explain(cases[row : row + 1])[0] for row in range(6)]
+    assert pickle.loads(pickle.dumps(batch)) == batch
+    assert batch[0].to_dict()["ask_next"][0]["attribute"] == "age"
+    risks = [answer.probabilities["dead"] for answer in batch]
+    assert risks == pytest.approx(fitted.predict_proba(cases)[:, 1])
+
+
 @pytest.mark.parametrize(
     ("query", "reason"),
     [({"age": 300, "smoker": "no"}, "unlike any"), ({"ward": "A"}, "too little")],

@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from casebases.frames import table_from_frame
@@ -34,6 +35,19 @@ def test_kernel_weights_agree_with_each_pairs_costs(mixed):
     distances[everyone, everyone] = distances[:, 7] = np.inf
     scope = build_scope(index.cases, probes, everyone != 7, own=everyone)
     found = KernelScan(index.cases, np.arange(5)).weights(probes, everyone, rates, scope)
+    assert found == pytest.approx(np.exp(distances.min(1, keepdims=True) - distances), abs=1e-5)
+
+
+def test_nearly_constant_columns_weigh_as_any_other():
+    random, everyone, rates = np.random.default_rng(0), np.arange(200), np.array([2.0, 1, 3, 0.5])
+    shares = {"a": [0.96, 0.02, 0.02], "b": [0.03, 0.03, 0.94], "c": [1, 0, 0], "d": None}
+    cases = {name: random.choice(["x", "y", None], 200, p=p) for name, p in shares.items()}
+    index = Index(table_from_frame(pd.DataFrame(cases)))
+    probes, scan = index.prepare(index.table), KernelScan(index.cases, np.arange(4))
+    costs = pair_costs(index.cases, probes, everyone[:, None], everyone)
+    distances = np.nan_to_num(np.where(np.isnan(costs), probes.gaps[:, None], costs)) @ rates
+    found = scan.weights(probes, everyone, rates, build_scope(index.cases, probes))
+    assert len(scan.exceptions) == 3
     assert found == pytest.approx(np.exp(distances.min(1, keepdims=True) - distances), abs=1e-5)
 
 

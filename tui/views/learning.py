@@ -40,7 +40,7 @@ def version_view(version: Version) -> RenderableType:
 
 def _method(version: Version) -> str:
     if not version.score:
-        return "equal weights, uncalibrated"
+        return "not learned, uncalibrated"
     return f"{version.settings['weights']} weights{', adapted' * version.settings['adapt']}"
 
 

@@ -75,7 +75,9 @@ class Field(Horizontal):
     def mark(self, is_wrong: bool) -> None:
         attribute = self.guide.attribute
         unit = plain(f" {attribute.unit}", "dim")
-        self.label.update(plain("✗ " * is_wrong, "bold red") + plain(attribute.title) + unit, layout=False)
+        self.label.update(
+            plain("✗ " * is_wrong, "bold red") + plain(attribute.title) + unit, layout=False
+        )
 
     def on_input_submitted(self) -> None:
         def use(path: object) -> None:

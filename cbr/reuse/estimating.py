@@ -131,8 +131,7 @@ class Estimator:
         A lone query's `nearest` voters spare the search when so many tie that they are enough.
         """
         size = int(np.clip(3 * np.sqrt(np.count_nonzero(self.voters)), 8, _MOST_DONORS / 2))
-        beyond = nearest.similarities[size - 1 :] if nearest else []
-        if nearest and len(beyond) and beyond[0] == beyond[-1]:
+        if nearest and len(beyond := nearest.similarities[size - 1 :]) and not np.ptp(beyond):
             return [_lenders(nearest)]
         found = neighbourhoods(self.index, asked.table, asked.probes, size, self.voters, asked.own)
         return [_lenders(near) for near in found]

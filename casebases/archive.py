@@ -12,9 +12,10 @@ from casebases.export import pseudonyms
 from casebases.files import new_file
 from casebases.items import Item, unpack_arrays
 from casebases.readers.text import open_zip, reading_as
+from casebases.schema import Attribute
 from casebases.snapshot import DERIVED, parse_cases, read_raw, save_snapshot
 from casebases.store import FORMAT_VERSION, Store
-from casebases.values import code_key
+from casebases.values import id_key
 
 _FORMAT = "clinical-cbr"
 
@@ -28,7 +29,8 @@ def write_archive(store: Store, path: Path, *, identifiers: bool, overwrite: boo
     ):
         stand_ins = {} if identifiers else _stand_ins(store)
         patient_column = store.schema.name_of("patient") or store.schema.name_of("id") or ""
-        numbers = {code_key(text): n for text, n in stand_ins.get(patient_column, {}).items()}
+        person = store.schema.person
+        numbers = {id_key(person, text): n for text, n in stand_ins.get(patient_column, {}).items()}
         items = []
         for key, collection, name, meta, names in store.all(
             "SELECT key, collection, name, meta, array_names FROM items ORDER BY key"
@@ -38,7 +40,7 @@ def write_archive(store: Store, path: Path, *, identifiers: bool, overwrite: boo
             about = [row for (row,) in store.all("SELECT row FROM item_cases WHERE item = ?", key)]
             item = {"collection": collection, "name": name, "meta": json.loads(meta)}
             if patient_column in stand_ins and "patients" in item["meta"]:
-                _rename_patients(item["meta"], numbers)
+                _rename_patients(item["meta"], numbers, person)
             items.append(item | {"arrays": json.loads(names), "about": about})
             if items[-1]["arrays"]:
                 packed = store.one("SELECT arrays FROM items WHERE key = ?", key)
@@ -63,9 +65,11 @@ def _stand_ins(store: Store) -> dict[str, dict[str, str]]:
     return found
 
 
-def _rename_patients(meta: dict[str, Any], numbers: dict[str, str]) -> None:
+def _rename_patients(
+    meta: dict[str, Any], numbers: dict[str, str], person: Attribute | None
+) -> None:
     def number(patient: str) -> str:
-        return numbers.setdefault(code_key(patient), f"other-{len(numbers)}")
+        return numbers.setdefault(id_key(person, patient), f"other-{len(numbers)}")
 
     meta["patients"] = list(map(number, meta["patients"]))
     if meta.get("patient"):

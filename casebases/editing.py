@@ -15,14 +15,15 @@ from casebases.schema import MEDIA_KINDS, Schema
 from casebases.snapshot import compacted, decode_cells, load_table, parse_cases, save_snapshot
 from casebases.store import Store
 from casebases.table import WITHHELD, Table
-from casebases.values import MISSING_SPELLINGS, code_key, match_key, to_text
+from casebases.values import id_key, to_text, value_reader
 
 encode_cells = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def find_row(store: Store, case_id: str | int) -> int:
-    key = code_key(str(case_id))
-    column = "id" if store.schema.name_of("id") else "row"
+    name = store.schema.name_of("id")
+    key = id_key(store.schema[name] if name else None, str(case_id))
+    column = "id" if name else "row"
     row = store.one(f"SELECT row FROM cases WHERE {column} = ?", key)
     if row is None:
         raise CaseBaseError(f"There is no case with id {str(case_id)!r}.")
@@ -53,10 +54,10 @@ def retain(store: Store, values: Mapping[str, Any]) -> tuple[int, str]:
         row = store.next_row
         case_id, key = str(row), None
         if id_name := schema.name_of("id"):
-            if match_key(cells.get(id_name, "")) in MISSING_SPELLINGS:
+            if value_reader(schema[id_name])(cells.get(id_name, "")) is None:
                 # A plain number could be the id that the registry's next export gives another case.
                 cells[id_name] = f"new-{row}"
-            case_id, key = cells[id_name].strip(), code_key(cells[id_name])
+            case_id, key = cells[id_name].strip(), id_key(schema[id_name], cells[id_name])
             if store.one("SELECT 1 FROM cases WHERE id = ?", key):
                 raise CaseBaseError(f"Case {case_id} exists already; change it with: cbr revise")
         listed = encode_cells([cells.get(name, "") for name in schema.names])
@@ -74,7 +75,7 @@ def revise(store: Store, case_id: str | int, values: Mapping[str, Any]) -> dict[
         schema, row = store.schema, find_row(store, case_id)
         new, old = _checked(schema, values), cells_of(store, row)
         id_name = schema.name_of("id")
-        if id_name in new and code_key(new[id_name]) != code_key(old[id_name]):
+        if id_name in new and len({id_key(schema[id_name], c[id_name]) for c in (new, old)}) > 1:
             raise CaseBaseError("A case's id cannot be changed; retain a new case instead.")
         store.db.execute(
             "UPDATE cases SET imported = coalesce(imported, cells), cells = ?, revision = ? "

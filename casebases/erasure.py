@@ -14,7 +14,7 @@ from casebases.schema import Attribute
 from casebases.snapshot import load_table, read_raw, save_snapshot
 from casebases.store import Store
 from casebases.table import Table
-from casebases.values import code_key, members, read_number
+from casebases.values import code_key, id_key, members, read_number, without_point
 
 BEYOND_REACH = (
     "Source files, exports and backups are beyond the reach of this command: "
@@ -38,7 +38,7 @@ def find_patient(store: Store, patient: str, by: str | None = None) -> tuple[lis
     The patient is looked for in the column `by`, or else the patient column, or else the id.
     """
     with store.reading():
-        table, key = load_table(store), code_key(patient)
+        table, key = load_table(store), patient.strip()
         if not key:
             raise CaseBaseError("Say which patient to erase.")
         named = store.all(
@@ -46,12 +46,13 @@ def find_patient(store: Store, patient: str, by: str | None = None) -> tuple[lis
             "WHERE instr(meta, '\"patients\": [')"
         )
         name = by or table.schema.name_of("patient") or table.schema.name_of("id")
-        found = _having(table, name, key) if name else _numbered(table, key)
-        keys = {key}
+        found = _having(table, name, key) if name else _numbered(table, without_point(key))
+        keys, person = {key}, table.schema.person
         if by and (column := table.schema.name_of("patient")):
             found = np.isin(table.groups, table.groups[found])
-            keys = {code_key(table.text(column, int(p))) for p in np.flatnonzero(found)}
-        items = sorted({item for item, value in named if code_key(str(value)) in keys})
+            keys = {table.text(column, int(p)) for p in np.flatnonzero(found)}
+        keys = {id_key(person, text) for text in keys}
+        items = sorted({item for item, value in named if id_key(person, str(value)) in keys})
         notes = [table.schema[by].name] if by else [PATIENT, FORMER]
         if not (found.any() or items or any(is_remembered(store, n, patient) for n in notes)):
             keyed = table.schema.with_role("patient", "id", "identifier", "ignored")
@@ -61,13 +62,14 @@ def find_patient(store: Store, patient: str, by: str | None = None) -> tuple[lis
         return table.rows[found].tolist(), items
 
 
-def _having(table: Table, name: str, key: str) -> np.ndarray:
-    column = table[name]
+def _having(table: Table, name: str, value: str) -> np.ndarray:
+    column, attribute = table[name], table.schema[name]
+    key = id_key(attribute, value)
     if column.is_numeric:
-        number = read_number(key) if table.schema[name].kind == "number" else None
+        number = read_number(key) if attribute.kind == "number" else None
         return np.isin(column.data, [] if number is None else [number])
     return np.isin(
-        column.data, [c for c, text in enumerate(column.levels) if code_key(text) == key]
+        column.data, [c for c, text in enumerate(column.levels) if id_key(attribute, text) == key]
     )
 
 

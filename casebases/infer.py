@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from casebases.errors import CaseBaseError
-from casebases.identifiers import identifies, is_record_number
+from casebases.identifiers import identifies, is_record_number, needs_case
 from casebases.infer_kinds import as_category, guess_kind, known_counts, stated_kind
-from casebases.names import name_words, named_like_code
+from casebases.names import is_measured, name_words, named_like_code
 from casebases.raw import RawColumn, RawTable
 from casebases.schema import MEDIA_KINDS, Attribute, Role, Schema
 from casebases.values import code_key, read_number
@@ -19,7 +19,7 @@ _PATIENT = re.compile(
     r"(id|identifier|nbr|nr|no|num|number|code|key|name)*"
 )
 _ROW = re.compile(
-    r"(row|index|idx|case|record|rec|unnamed|seqn?|uuid|guid|serial|obs|column|s|sl|sr|study|entry"
+    r"(row|index|idx|case|record|rec|unnamed|seqn?|uuid|guid|serial|obs|column|s|sn|sl|sr|study|entry"
     r"|id|nbr|nr|no|num|number|code|key|names?)*"
 )
 #: An id of these is shared by many patients.
@@ -27,6 +27,18 @@ _SHARED = re.compile(
     r"hosp|site|cent(re|er)|clinic|ward|unit|practice|provider|doctor|physician|surgeon|gp|drug"
     r"|diag|disease|procedure|concept|type|region|payer|item|device"
 )
+_AMOUNT = re.compile(
+    r"(?<!en)count|total|cost|charge|price|income|amount|load|cop(y|ies)|reads|time|date|size|area|volume"
+    r"|pos|start|end|popul|rbc|wbc|platelet|dose|level|rna|dna|cfu|snomed|sct|rxnorm|ndc|icd"
+)
+_NUMBERED = frozenset(
+    {"encounter", "episode", "visit", "admission", "sample", "specimen", "ref", "reference"}
+    | {"identifier", "no", "nr", "number"}
+)
+_REFERENCE = re.compile(r"[A-Za-z]{1,4}[-/ ]?\d{3,}|\d{5,}")
+_LONG_NUMBER = re.compile(r"\d{7,}|[A-Za-z]{1,4}[-/ ]?\d{5,}")
+#: A blood pressure or a visual acuity.
+_RATIO = re.compile(r"\d{1,3} ?/ ?\d{1,3}")
 #: An integer outcome with more values than this is a quantity.
 _MOST_CLASSES = 10
 _LIKELY_ID = "likely an id, so not matched on"
@@ -90,12 +102,16 @@ def with_role(
     name, label = attribute.name, attribute.label
     counts = known_counts(column) if counts is None else counts
     if role == "identifier":
-        return Attribute(name, "category", role, label)
+        return Attribute(name, "category", role, label, match_case=needs_case(counts))
     if role in ("id", "patient"):
         private = attribute.is_private or identifies(name, counts)
-        return Attribute(name, "category", role, label, identifying=private)
+        return Attribute(
+            name, "category", role, label, identifying=private, match_case=needs_case(counts)
+        )
     private = attribute.is_private and role in ("time", "ignored", "later")
-    attribute = replace(attribute, role=role, identifying=private)
+    attribute = replace(attribute, role=role, identifying=private, match_case=False)
+    if role == "ignored" and attribute.kind == "category":
+        return replace(attribute, match_case=needs_case(counts))
     if role == "outcome" and attribute.kind == "number":
         numbers = {read_number(text) for text in counts.keys() - set(attribute.unknown)} - {None}
         if 0 < len(numbers) <= _MOST_CLASSES and all((n or 0) % 1 == 0 for n in numbers):
@@ -115,6 +131,8 @@ def _guess_role(attribute: Attribute, counts: Counter[str], has_patient: bool) -
         return "feature", ""
     is_whole = attribute.kind != "number" or all(text.isdecimal() for text in counts)
     is_key = named_like_code(attribute.name) and joined.endswith(("id", "nbr"))
+    if is_measured(attribute.name) and not _counts_up(counts):
+        return "feature", ""
     # PT alone is a clotting time, and PAT a test.
     names_patient = _PATIENT.fullmatch(joined) and joined not in ("pt", "pat") and is_whole
     if is_private:
@@ -130,11 +148,30 @@ def _guess_role(attribute: Attribute, counts: Counter[str], has_patient: bool) -
     if distinct > max(1, 0.95 * total) and is_whole:
         # A name without a Latin letter says nothing, unless it is empty of letters altogether.
         is_row = _ROW.fullmatch(joined) and (joined or not any(map(str.isalpha, attribute.name)))
-        is_row = is_row and (joined not in ("", "s", "no", "index", "obs") or _counts_up(counts))
+        is_row = is_row and (
+            joined not in ("", "s", "sn", "no", "index", "obs") or _counts_up(counts)
+        )
         is_opaque = attribute.kind == "category" and total >= 20
+        is_opaque &= not all(map(_RATIO.fullmatch, counts))
         if is_key or is_row or is_opaque or (total >= 20 and _is_serial(joined, counts)):
             return "ignored", f"{_LIKELY_ID}; name it with --id"
+    if _is_issued(attribute, counts):
+        return "ignored", _LIKELY_ID
     return "feature", ""
+
+
+def _is_issued(attribute: Attribute, counts: Counter[str]) -> bool:
+    """Whether the values are long, of one length and mostly different, as issued numbers are."""
+    if len(counts) < max(4, 0.5 * counts.total()) or attribute.unit:
+        return False
+    words = name_words(attribute.name)
+    if _AMOUNT.search("".join(words)) or _SHARED.search("".join(words)):
+        return False
+    if _NUMBERED.intersection(words) and all(map(_REFERENCE.fullmatch, counts)):
+        return True
+    is_rounded = sum(text.endswith("00") for text in counts) > len(counts) / 2
+    is_long = len(set(map(len, counts))) == 1 and all(map(_LONG_NUMBER.fullmatch, counts))
+    return is_long and not is_rounded
 
 
 def _counts_up(counts: Counter[str]) -> bool:

@@ -39,6 +39,7 @@ _SCALES = (
     ("very poor", "poor", "fair", "good", "very good", "vgood", "excellent"),
     ("never", "rarely", "sometimes", "often", "always"),
 )
+_SEXES = (("m", "male", "man"), ("f", "female", "woman"))
 _OPPOSITES = {"yes": "no", "y": "n", "true": "false", "no": "yes", "n": "y", "false": "true"}
 _IMAGE_FILE = re.compile(r".+\.(jpe?g|png|tiff?|bmp|webp|heic|dcm)", re.IGNORECASE)
 
@@ -109,9 +110,22 @@ def as_category(name: str, counts: Counter[str]) -> Attribute:
     if len({*map(code_key, spellings)}) == 1 and (other := _OPPOSITES.get(code_key(spellings[0]))):
         yes, no = yes or [other], no or [other]
     if not yes or not no or is_coded or len(others) > 2:
-        return Attribute(name, unknown=dashes)
+        return Attribute(name, unknown=dashes, synonyms=_sexes(name, spellings))
     yes_text, no_text = (code_key(t) if t[0].isdigit() else t for t in (yes[0], no[0]))
     return Attribute(name, unknown=dashes, yes=yes_text, no=no_text)
+
+
+def _sexes(name: str, spellings: list[str]) -> dict[str, str]:
+    """In a column of sexes, the other words for each, and the commonest one that they stand for."""
+    synonyms: dict[str, str] = {}
+    keys = [match_key(text) for text in spellings]
+    # Beside H for hombre, M is mujer.
+    if {"sex", "gender"}.intersection(name_words(name)) and "h" not in keys:
+        for words in _SEXES:
+            if used := next((key for key in keys if key in words), None):
+                value = spellings[keys.index(used)]
+                synonyms |= {word: value for word in words if word != used}
+    return synonyms
 
 
 def _as_number(name: str, counts: Counter[str]) -> Guess | None:

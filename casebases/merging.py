@@ -148,6 +148,6 @@ def _meaning(attribute: Attribute) -> Callable[[str], object]:
             return value, [sign for sign in "<>≤≥" if sign in text]
         if value is None:  # A code for unknown is kept, since another schema may read it.
             return None if code_key(text) in NO_MEASUREMENT else code_key(text)
-        return match_key(value)
+        return value if attribute.match_case else match_key(value)
 
     return meaning

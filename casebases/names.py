@@ -18,6 +18,8 @@ _ORDINARY_WORD = re.compile(
     r"|cuspid|eyelid|rigid|gravid|turbid|flaccid|plasmid|^[btq]id|^(l|gr|a)id"
     r"|sternum|duodenum|jejunum|tympanum|platinum)$"
 )
+#: CD4 is a count of cells, Cd is cadmium, NO is nitric oxide and ID50 is a dose.
+_MEASURED = re.compile(r"(?i:(?<![a-z])cd\d+\W*$|^cd$|id50$)|^NO[23]$|^F?eNO$")
 
 
 def name_words(name: str) -> list[str]:
@@ -25,10 +27,18 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
 
+def is_measured(name: str) -> bool:
+    """Whether the name is that of a measurement which reads like the name of a code."""
+    others = set(name_words(name)) - {"cd", "no", "id"}
+    return bool(_MEASURED.search(name)) and _CODE_WORDS.isdisjoint(others)
+
+
 def named_like_code(name: str) -> bool:
     """Whether the name says that its numbers are labels, as `HOSPNUM` and `diag_1` do."""
     words = name_words(name)
     if not words or _COUNT_WORDS.intersection(words[:-1]) or words == ["num"] or unit_in(name):
+        return False
+    if is_measured(name):
         return False
     last = words[-1]
     if last in _CODE_WORDS or words[0] == "icd":

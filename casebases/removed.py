@@ -15,7 +15,7 @@ from casebases.items import Item
 from casebases.raw import RawTable
 from casebases.schema import MEDIA_KINDS, Schema
 from casebases.store import Store
-from casebases.values import code_key
+from casebases.values import id_key
 
 REMOVED = "removed"
 #: In place of a column's name: the hash is of a whole case, of an erased patient, or of a patient
@@ -28,7 +28,9 @@ def _salt(store: Store) -> bytes:
     return bytes.fromhex(stored.meta["hex"]) if stored else b""
 
 
-def _name(salt: bytes, column: str, key: str) -> str:
+def _name(salt: bytes, schema: Schema, column: str, value: str) -> str:
+    attribute = schema.find(column) if column in schema else None
+    key = id_key(schema.person if column in (PATIENT, FORMER) else attribute, value)
     return hmac.digest(salt, f"{column}\0{key}".encode(), "sha256").hex()
 
 
@@ -38,7 +40,7 @@ def remember(store: Store, column: str, value: str) -> None:
         if not (salt := _salt(store)):
             salt = secrets.token_bytes(16)
             store.put("settings", "salt", Item({"hex": salt.hex()}))
-        name = _name(salt, column, code_key(value))
+        name = _name(salt, store.schema, column, value)
         earlier = store.item(REMOVED, name)
         times = earlier.meta["times"] + 1 if earlier else 1
         store.put(REMOVED, name, Item({"column": column, "times": times}))
@@ -50,7 +52,7 @@ def whole_case(schema: Schema, cells: dict[str, str]) -> str:
 
 
 def is_remembered(store: Store, column: str, value: str) -> bool:
-    return store.item(REMOVED, _name(_salt(store), column, code_key(value))) is not None
+    return store.item(REMOVED, _name(_salt(store), store.schema, column, value)) is not None
 
 
 def was_erased(store: Store, patient: str) -> bool:
@@ -64,13 +66,13 @@ def removed_rows(store: Store, raw: RawTable, forget: bool = False) -> NDArray[n
     patient = schema.name_of("patient") or schema.name_of("id") or ""
     for noted in {meta["column"] for meta in notes.values()}:
         if column := raw.columns.get(patient if noted == PATIENT else noted):
-            names = [_name(salt, noted, code_key(text)) for text in column.texts]
+            names = [_name(salt, schema, noted, text) for text in column.texts]
             found |= np.array([name in notes for name in names])[column.codes]
             matched.update(notes.keys() & names)
         elif noted == WHOLE_CASE:
             for position, cells in enumerate(raw.rows(list(raw.columns))):
                 key = whole_case(schema, dict(zip(raw.columns, cells, strict=True)))
-                name = _name(salt, noted, code_key(key))
+                name = _name(salt, schema, noted, key)
                 # Identical rows are separate cases, so only as many stay out as were removed.
                 if name in notes and matched[name] < notes[name]["times"]:
                     found[position] = True

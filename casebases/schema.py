@@ -41,6 +41,10 @@ class Attribute:
     #: How a yes-or-no column spells them; the other usual spellings are read as these.
     yes: str = ""
     no: str = ""
+    #: Other words for a category's values, each with the value that it stands for.
+    synonyms: dict[str, str] = field(default_factory=dict)
+    #: Values that differ only in letter case are different, as the pseudonyms aB and Ab are.
+    match_case: bool = False
     #: For an id, patient or time column: its values would identify a person outside the base.
     identifying: bool = False
     #: Standard deviation of one measurement.
@@ -115,6 +119,8 @@ class Schema:
             raise CaseBaseError(f"The outcome {name} must be a category, an ordinal or a number.")
         if attribute.identifying and attribute.role in ("feature", "outcome", "treatment"):
             raise CaseBaseError(f"{name} is identifying, so its role cannot be {attribute.role}.")
+        if attribute.match_case and attribute.role in ("feature", "outcome", "treatment"):
+            raise CaseBaseError(f"{name}: match_case is for ids, not for a {attribute.role}.")
         if bool(attribute.yes) != bool(attribute.no):
             raise CaseBaseError(f"{name}: give yes and no together.")
         if not attribute.separator:
@@ -178,6 +184,11 @@ class Schema:
     def name_of(self, role: Role) -> str | None:
         """The first column with this role, if there is one."""
         return next((a.name for a in self.attributes if a.role == role), None)
+
+    @property
+    def person(self) -> Attribute | None:
+        """The column that says whose a case is: the patient, or else the id."""
+        return next(iter(self.with_role("patient") or self.with_role("id")), None)
 
     @property
     def features(self) -> list[Attribute]:

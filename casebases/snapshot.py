@@ -53,7 +53,7 @@ def load_table(store: Store) -> Table:
                 data = stored.arrays["data"].astype(
                     np.float64 if attribute.is_numeric else np.int32
                 )
-                columns[attribute.name] = Column(data, stored.meta["levels"])
+                columns[attribute.name] = Column(data, stored.meta["levels"], attribute.match_case)
         table = Table(schema, columns, head.arrays["rows"], store)
         return with_changes(table, parse_cases(store, head.meta["revision"]))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,10 +14,12 @@ from casebases.errors import CaseBaseError
 from casebases.items import FEATURES, HeldItems, Resources
 from casebases.raw import RawColumn, RawTable
 from casebases.schema import MEDIA_KINDS, Attribute, Schema
-from casebases.values import Value, code_key, match_key, show_value, value_reader, write_value
+from casebases.values import Value, id_key, match_key, show_value, value_reader, write_value
 
 Positions = NDArray[np.integer[Any]] | NDArray[np.bool_] | Sequence[int] | slice
 _MANY = 1000
+#: Text whose `match_key` is just its lower case, which is far quicker to find for many ids.
+_PLAIN = re.compile(r"[A-Za-z0-9_/-]*")
 WITHHELD = "(withheld)"
 
 
@@ -31,10 +33,12 @@ class Column:
 
     data: NDArray[Any]
     levels: list[str] = field(default_factory=list)
+    match_case: bool = False
 
     @classmethod
     def unknown(cls, attribute: Attribute, size: int) -> "Column":
-        return cls(np.full(size, np.nan) if attribute.is_numeric else np.full(size, -1, np.int32))
+        data = np.full(size, np.nan) if attribute.is_numeric else np.full(size, -1, np.int32)
+        return cls(data, match_case=attribute.match_case)
 
     @property
     def is_numeric(self) -> bool:
@@ -45,10 +49,18 @@ class Column:
         known: NDArray[np.bool_] = ~np.isnan(self.data) if self.is_numeric else self.data >= 0
         return known
 
+    def key(self, text: str) -> str:
+        """What two spellings of one of its levels share."""
+        return text if self.match_case else match_key(text)
+
     @cached_property
     def code_of(self) -> dict[str, int]:
-        """Each level's index, by its `match_key`."""
-        return {match_key(level): code for code, level in enumerate(self.levels)}
+        """Each level's index, by its `key`."""
+        keys, together = self.levels, "".join(self.levels)
+        if not (self.match_case or (together.isascii() and together.isdigit())):
+            is_plain = _PLAIN.fullmatch(together)
+            keys = list(map(str.lower if is_plain else match_key, keys))
+        return dict(zip(keys, range(len(keys)), strict=True))
 
     @cached_property
     def counts(self) -> NDArray[np.int64]:
@@ -63,18 +75,18 @@ class Column:
 
     def codes_in(self, other: "Column", unseen: int = -2) -> NDArray[np.int32]:
         """These values as `other` codes them: -1 when unknown, `unseen` when it lacks them."""
-        codes = [other.code_of.get(match_key(level), unseen) for level in self.levels]
+        codes = [other.code_of.get(other.key(level), unseen) for level in self.levels]
         recoded: NDArray[np.int32] = np.array([*codes, -1], np.int32)[self.data]
         return recoded
 
     def joined(self, other: "Column") -> "Column":
         if self.is_numeric:
             return Column(np.concatenate([self.data, other.data]))
-        fresh = [level for level in other.levels if match_key(level) not in self.code_of]
-        codes = {match_key(level): len(self.levels) + i for i, level in enumerate(fresh)}
-        recode = [codes.get(k, self.code_of.get(k)) for k in map(match_key, other.levels)]
+        fresh = [level for level in other.levels if self.key(level) not in self.code_of]
+        codes = {self.key(level): len(self.levels) + i for i, level in enumerate(fresh)}
+        recode = [codes.get(k, self.code_of.get(k)) for k in map(self.key, other.levels)]
         added = np.array([*recode, -1], np.int32)[other.data]
-        return Column(np.concatenate([self.data, added]), self.levels + fresh)
+        return replace(self, data=np.concatenate([self.data, added]), levels=self.levels + fresh)
 
     def compacted(self) -> "Column":
         """Without the levels that no case has, so that nothing of a removed case lingers."""
@@ -82,7 +94,8 @@ class Column:
             return self
         used = self.counts > 0
         recode = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
-        return Column(recode[self.data], [self.levels[code] for code in np.flatnonzero(used)])
+        levels = [self.levels[code] for code in np.flatnonzero(used)]
+        return replace(self, data=recode[self.data], levels=levels)
 
 
 @dataclass(frozen=True)
@@ -117,7 +130,9 @@ class Table:
 
     def take(self, positions: Positions) -> "Table":
         """Some of the cases. Levels keep their codes."""
-        columns = {n: Column(c.data[positions], c.levels) for n, c in self.columns.items()}
+        columns = {
+            n: Column(c.data[positions], c.levels, c.match_case) for n, c in self.columns.items()
+        }
         return replace(self, columns=columns, rows=self.rows[positions])
 
     def joined(self, other: "Table") -> "Table":
@@ -148,7 +163,8 @@ class Table:
         return self.text(name, position) if name else str(self.rows[position])
 
     def position(self, case_id: str | int) -> int:
-        name, key = self.schema.name_of("id"), code_key(str(case_id))
+        name = self.schema.name_of("id")
+        key = id_key(self.schema[name] if name else None, str(case_id))
         if name:
             found = np.flatnonzero(self[name].data == self[name].code_of.get(key, -2))
         else:
@@ -189,12 +205,14 @@ def _are_plain_codes(attribute: Attribute, texts: list[str]) -> bool:
     """Whether each text is its own value, as numbered ids are."""
     if attribute.kind != "category" or attribute.unknown or attribute.value_labels or attribute.yes:
         return False
+    if attribute.synonyms:
+        return False
     return "".join(texts).isascii() and all(map(str.isdigit, texts)) and len({*texts}) == len(texts)
 
 
 def parse_column(attribute: Attribute, column: RawColumn, raw: RawTable) -> Column:
     if len(column.texts) > _MANY and _are_plain_codes(attribute, column.texts):
-        return Column(column.codes, column.texts)
+        return Column(column.codes, column.texts, attribute.match_case)
     read = value_reader(attribute)
     values: list[Any] = []
     try:
@@ -210,8 +228,9 @@ def parse_column(attribute: Attribute, column: RawColumn, raw: RawTable) -> Colu
     codes: dict[str, int] = {}
     levels: list[str] = []
     recode, respelt = [], False
+    key: Callable[[str], str] = str if attribute.match_case else match_key
     for value in values:
-        code = -1 if value is None else codes.setdefault(match_key(value), len(codes))
+        code = -1 if value is None else codes.setdefault(key(value), len(codes))
         if code == len(levels):
             levels.append(value)
         elif code >= 0 and value != levels[code]:
@@ -223,5 +242,5 @@ def parse_column(attribute: Attribute, column: RawColumn, raw: RawTable) -> Colu
         for value, count in zip(values, column.counts().tolist(), strict=True):
             uses[value or ""] += count
         for value in reversed([spelling for spelling, _ in uses.most_common() if spelling]):
-            levels[codes[match_key(value)]] = value
-    return Column(np.array(recode, np.int32)[column.codes], levels)
+            levels[codes[key(value)]] = value
+    return Column(np.array(recode, np.int32)[column.codes], levels, attribute.match_case)

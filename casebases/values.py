@@ -58,6 +58,11 @@ def code_key(text: str) -> str:
     return without_point(match_key(text))
 
 
+def id_key(attribute: Attribute | None, text: str) -> str:
+    """What two spellings of one id share in this column."""
+    return without_point(text.strip()) if attribute and attribute.match_case else code_key(text)
+
+
 def is_plus(text: str) -> bool:
     """Whether this is a result such as `++` or `1+`, beside which a dash means negative."""
     return text.startswith("+") or (len(text) == 2 and text.endswith("+"))
@@ -89,13 +94,15 @@ def value_reader(attribute: Attribute) -> Callable[[str], Value]:
         unknown = unknown.difference(map(code_key, [*attribute.known, *attribute.levels])) | {""}
     if attribute.unknown:
         unknown = unknown.union(map(code_key, attribute.unknown))
-    codes = _codes_by_spelling(attribute) if attribute.value_labels or attribute.yes else {}
+    codes = _codes_by_spelling(attribute)
     read = _READERS.get(attribute.kind, _read_text)
     if attribute.kind in ("set", "concept"):
         read = partial(_read_set, codes=codes)
 
     def read_cell(text: str) -> Value:
         text = text.strip()
+        if attribute.match_case and text.isalpha() and text not in ("NA", "NaN", "NULL", "null"):
+            return text  # Among pseudonyms, `nA` is one like any other.
         if (key := code_key(text)) in codes and key not in unknown:
             key = code_key(text := codes[key])
         return None if key in unknown else read(attribute, text)
@@ -104,7 +111,7 @@ def value_reader(attribute: Attribute) -> Callable[[str], Value]:
 
 
 def _codes_by_spelling(attribute: Attribute) -> dict[str, str]:
-    """The code that a label, or another spelling of yes or no, stands for."""
+    """The code that a label, a synonym, or another spelling of yes or no, stands for."""
     labels = attribute.value_labels
     codes = {code_key(label): code for code, label in labels.items()}
     if len(codes) < len(labels):  # A label that two codes share names neither.
@@ -112,6 +119,7 @@ def _codes_by_spelling(attribute: Attribute) -> dict[str, str]:
         codes = {key: code for key, code in codes.items() if uses[key] == 1}
     if attribute.yes and attribute.kind == "category":
         codes = dict.fromkeys(YES, attribute.yes) | dict.fromkeys(NO, attribute.no) | codes
+    codes |= {code_key(word): value for word, value in attribute.synonyms.items()}
     for code in labels:
         codes.pop(code_key(code), None)
     return codes

@@ -20,6 +20,7 @@ from casebases.readers.text import open_text
 from casebases.spreadsheets import from_spreadsheet
 
 _DELIMITERS = "\t;,|"
+_NO_FIT = (0, False, False)
 _STATED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
@@ -32,7 +33,7 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     else:
         sample = head[(options.header_row or 1) - 1 :]
         delimiter = max(_DELIMITERS, key=lambda candidate: _fit(sample, candidate))
-        if _fit(sample, delimiter) == (0, 0):
+        if _fit(sample, delimiter) == _NO_FIT:
             delimiter = "\t" if ".tsv" in path.suffixes else ","
     raw = read_grid(_rows(chain(head, lines), delimiter, path.name), path.name, options, pad=False)
     columns = {from_spreadsheet(name): _unguarded(c) for name, c in raw.columns.items()}
@@ -48,8 +49,8 @@ def _lines(file: TextIO, source: str) -> Iterator[str]:
         yield line.replace("\0", "")  # Fixed-width exports pad with it.
 
 
-def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
-    """How many rows this delimiter splits to one width, and whether the first is among them."""
+def _fit(lines: list[str], delimiter: str) -> tuple[int, bool, bool]:
+    """How many rows this delimiter splits to one width; if in one run; and if from the first."""
     widths: list[int] = []
     with suppress(csv.Error):
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -59,7 +60,9 @@ def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
     width, count = max(counts.items(), key=lambda pair: pair[1], default=(0, 0))
     # A few rows under a long title stand apart from it.
     is_apart = count > 1 and widths[widths.index(width) - 1 :][: count + 1] == [0] + [width] * count
-    return (count, filled[0] == width) if is_apart or 3 * count > len(filled) else (0, 0)
+    if not is_apart and 3 * count <= len(filled):
+        return _NO_FIT
+    return count, filled[filled.index(width) :][:count] == [width] * count, filled[0] == width
 
 
 def _rows(lines: Iterable[str], delimiter: str, source: str) -> Iterator[Row]:

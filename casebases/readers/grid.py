@@ -22,6 +22,7 @@ from casebases.readers.options import ReadOptions
 
 _HEAD_ROWS = 60
 _RULE = re.compile(r"[-=_+| ]*")
+_UNNAMED = re.compile(r"\s*|Unnamed: .*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average)\b.{0,12}", re.IGNORECASE)
 
 
@@ -53,21 +54,23 @@ def read_grid(rows: Iterable[Row], source: str, options: ReadOptions, pad: bool)
     numbers: list[int] = []
     short: dict[int, int] = {}
     cases = _fitted(chain(body, remaining), header, source, numbers, {} if pad else short)
-    columns = {
-        name: column
-        for name, cell, column in zip(names, header, gather_columns(cases, len(names)), strict=True)
-        if (cell.strip() and not cell.startswith("Unnamed: ")) or filled(column.texts)
-    }
+    columns = dict(zip(names, gather_columns(cases, len(names)), strict=True))
     described = {n: {"unit": unit} for n, unit in zip(names, units or (), strict=False) if unit}
-    raw = _without_footer(
-        RawTable(columns, source, numbers, notes=notes, described=described), short
-    )
+    raw = RawTable(columns, source, numbers, notes=notes, described=described)
+    unnamed = {n for n, cell in zip(names, header, strict=True) if _UNNAMED.fullmatch(cell)}
+    # Twice, since a remark at the foot may be all that a margin holds.
+    raw = _without_blank(_without_footer(_without_blank(raw, unnamed), short), unnamed)
     if not len(raw):
         raise CaseBaseError(f"{source} holds no cases: it needs a header and at least one row.")
     for number, count in short.items():
         if number <= numbers[len(raw) - 1]:
             raise _misfit(source, number, count, len(header))
     return raw
+
+
+def _without_blank(raw: RawTable, unnamed: set[str]) -> RawTable:
+    kept = {n: c for n, c in raw.columns.items() if n not in unnamed or filled(c.cells())}
+    return replace(raw, columns=kept)
 
 
 def _with_content(rows: Iterable[Row], source: str, first: int) -> Iterator[Row]:

@@ -62,7 +62,7 @@ def test_an_integer_outcome_with_few_values_is_a_class():
         ("encounter_id", [2278392, 149190, 64410]),
         ("X", range(1, 31)),
         ("ref", DRAW.sample(range(1001, 1301), 300)),
-        ("accession", DRAW.sample(range(10**9, 10**10), 300)),
+        ("barcode", DRAW.sample(range(10**9, 10**10), 300)),
         ("sample", [f"S{n}x" for n in range(30)]),
         ("study_no", [*range(100, 160), 100]),
     ],
@@ -142,3 +142,32 @@ def test_real_registries(shared_data, table_of):
     assert found["diag_1"] == found["discharge_disposition_id"] == ("category", "feature")
     assert "None" in table["A1Cresult"].levels
     assert len(table.schema.features) == 47
+
+
+COUNTS = ["412", "188", "903", "251", "677", "340"]
+ISSUED = ["4821937", "1930284", "7712046", "5508113", "9024471", "3167759"]
+PEOPLE = ["Ann Example", "Bo Sample", "Cy Test", "Di Model", "Ed Trial", "Flo Dummy"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind", "role"),
+    [
+        *((name, COUNTS, "number", "feature") for name in ("CD4", "cd8", "Cd", "FeNO", "ID50")),
+        ("viral load", ISSUED, "number", "feature"),
+        ("street_drugs", ["never", "former", "current"] * 2, "category", "feature"),
+        ("contact", ["Close Contact", "No Contact"] * 3, "category", "feature"),
+        ("encounter", ISSUED, "number", "ignored"),
+        *((name, ISSUED, "category", "identifier") for name in ("URN", "MR#", "accession")),
+        *((name, PEOPLE, "category", "identifier") for name in ("Consultant", "provider_name")),
+        ("Date of birth (ISO)", [f"195{n}-01-02" for n in range(6)], "category", "identifier"),
+    ],
+)
+def test_a_small_table_tells_measurements_from_identifiers(table_of, name, cells, kind, role):
+    rows = "".join(f"{cell},{60 + n % 2}\n" for n, cell in enumerate(cells))
+    attribute = table_of(f"{name},age\n{rows}").schema[name]
+    assert (attribute.kind, attribute.role) == (kind, role)
+
+
+def test_the_words_for_a_sex_are_one_category(table_of, values):
+    table = table_of("sex,age\nM,1\nmale,2\nM,3\nF,4\nFemale,5\nF,6\nother,7\n")
+    assert values(table, "sex") == ["M", "M", "M", "F", "F", "F", "other"]

@@ -106,3 +106,23 @@ def test_text_stays_text_in_sql_and_on_the_terminal(make_base, run):
         assert not set(done.out + done.err) & {"\x1b", "\x9b"}
     assert json.loads(run("erase", base, "--patient", odd, "--yes", "--json").out)["cases"] == 1
     assert check_base(base).cases == 1
+
+
+@pytest.mark.parametrize("role", ["id", "patient"])
+def test_pseudonyms_that_differ_in_letter_case_are_different_people(role, tmp_path):
+    base, source = tmp_path / "b.cbr", tmp_path / "cases.csv"
+    source.write_text("who,age\naB,50\nAb,51\nab,52\nnA,53\nxY,54\n")
+    cbr.import_cases(base, source, **{role: "who"})
+    with cbr.CaseBase.open(base) as cases:
+        cases.retain({"who": "AB", "age": 55})
+        assert len(set(cases.table.groups)) == 6
+    assert erase(base, "aB").cases == 1
+    assert cbr.import_cases(base, source, **{role: "who"}).files[0].removed == 1
+    with cbr.CaseBase.open(base) as cases:
+        assert [cases.table.text("who", p) for p in range(5)] == ["Ab", "ab", "nA", "xY", "AB"]
+    assert len(cbr.Reasoner.open(base).query({"who": "Ab", "age": 51}).cases) == 4
+
+
+def test_a_careless_capital_does_not_split_a_patient(table_of):
+    table = table_of("who,age\nP001,50\np001,51\nP002,52\n", patient="who")
+    assert table.groups.tolist() == [0, 0, 1]

@@ -190,3 +190,12 @@ def test_a_bad_file_names_its_fault_and_leaves_no_base(content, cause, table_of,
     with pytest.raises(cbr.CaseBaseError, match=cause):
         table_of(content)
     assert [path.name for path in tmp_path.iterdir()] == ["cases.csv"]
+
+
+def test_a_comma_in_the_title_and_in_each_row_is_not_the_delimiter(table_of, values):
+    table = table_of("Audit, 2020\nage\tcrp\n50\t1,5\n60\t2,5\n70\t3,5\n")
+    assert values(table) == {"age": ["50", "60", "70"], "crp": ["1.5", "2.5", "3.5"]}
+
+
+def test_a_remark_in_the_margin_leaves_no_column(table_of):
+    assert table_of(",age,crp\n,50,1\n,60,2\n\nEnd of report\n").schema.names == ["age", "crp"]

@@ -18,9 +18,7 @@ def create_demo(
 ) -> Path:
     """Write a new case base that holds a simulated diabetes clinic."""
     add_records(path, patients, progress)
-    add_media(path, progress)
-    if learn:
-        learn_outcomes(path, progress)
+    add_the_rest(path, progress, learn)
     return Path(path)
 
 
@@ -32,12 +30,15 @@ def add_records(path: str | Path, patients: int = 2000, progress: Progress = sil
     add_demo_ontology(path)
 
 
-def add_media(path: str | Path, progress: Progress = silent) -> None:
+def add_the_rest(path: str | Path, progress: Progress = silent, learn: bool = True) -> None:
+    """Hearing tests come before learning, as they add a feature."""
     from cbr.demo.hearing import add_demo_abr
     from cbr.demo.wounds import add_demo_wounds
 
     progress("Simulating hearing tests", 0, 0)
     add_demo_abr(path)
+    if learn:
+        learn_outcomes(path, lambda _, done, total: progress("Learning", done, total))
     progress("Drawing simulated wounds", 0, 0)
     add_demo_wounds(path)
 

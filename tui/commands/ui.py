@@ -1,13 +1,13 @@
 """`cbr ui` and `cbr demo`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import cbr
-from cbr.progress import Progress
 
 app = typer.Typer()
 
@@ -46,12 +46,9 @@ def demo(
     from tui.output import progress_bar, show
     from tui.views.answer import answer_view
 
-    def finish(progress: Progress) -> None:
-        clinic.add_media(base, progress)
-        clinic.learn_outcomes(base, progress)
-
     with TemporaryDirectory() as folder:
         base = keep or Path(folder, "clinic.cbr")
+        finish = partial(clinic.add_the_rest, base)
         with progress_bar() as progress:
             clinic.add_records(base, progress=progress)
             if keep:

@@ -23,7 +23,7 @@ def differences(match: Match, most: int = 4) -> str:
     unlike = match.differences
     listed = [f"{s.attribute} {s.case_value[:24] or 'unknown'}" for s in unlike[:most]]
     more = f" +{len(unlike) - most} more" if len(unlike) > most else ""
-    return ", ".join(listed) + more or "(the same)"
+    return ", ".join(listed) + more or "nothing"
 
 
 def cases_view(answer: Answer) -> RenderableType:
@@ -72,7 +72,7 @@ def contrast_line(answer: Answer) -> str:
         return ""
     return (
         f"The closest case with another outcome is {case.id} ({match_outcome(answer, case)}, "
-        f"similarity {case.similarity:.2f}): {differences(case)}."
+        f"similarity {case.similarity:.2f}). It differs in {differences(case)}."
     )
 
 

@@ -75,7 +75,7 @@ class Vocabulary:
                 for phrase in {value, label}:
                     if stems(phrase) not in named:
                         self._add_value(phrase, name, value)
-                if {"sex", "gender"} & {*stems(name), *stems(attribute.label)}:
+                if {*stems("sex gender")} & {*stems(name), *stems(attribute.label)}:
                     for spellings, words in _SEXES.items():
                         for word in words if match_key(label) in spellings else ():
                             self._add(word, Meaning(name, value))

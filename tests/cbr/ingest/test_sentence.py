@@ -80,6 +80,12 @@ def test_an_age_falls_in_its_band_and_a_shared_value_needs_its_name():
     assert "could be insulin Steady or metformin Steady" in reading.unread[0][1]
 
 
+def test_woman_is_read_in_a_column_named_gender():
+    raw = RawTable.from_records([{"gender": "Female"}, {"gender": "Male"}])
+    vocabulary = Vocabulary(Table.parse(raw, Schema((Attribute("gender"),))))
+    assert read_sentence("a woman", vocabulary).values == {"gender": "Female"}
+
+
 WORDS = "no not , and or with smoker woman 72 year old hba1c 9.1 - % retinopathy of high [ é"
 
 

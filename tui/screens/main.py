@@ -32,7 +32,11 @@ class MainScreen(Screen[None], Working):
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="top"):
-            tabs = Tabs(*(Tab(f"F{key} {name}", id=name) for key, name in enumerate(PANES, 2)))
+            # A base made from photos alone has no records to find.
+            first = "Find" if len(self.reasoner.schema) else "Wound"
+            tabs = Tabs(
+                *(Tab(f"F{key} {name}", id=name) for key, name in enumerate(PANES, 2)), active=first
+            )
             tabs.can_focus = False
             yield tabs
         yield ContentSwitcher(id="panes")

@@ -37,7 +37,8 @@ def test_planted_leaks_are_named(clinic):
         {"score": dead + random.normal(0, 0.2, 2000)},
         witnesses,
     ):
-        assert leaks(cases.assign(**padding, **planted), dead) == set(planted)
+        table = cases.assign(**padding, **planted)
+        assert leaks(table, dead) == leaks(table.iloc[:, ::-1], dead) == set(planted)
 
 
 def test_the_stroke_trial_leaks_even_without_its_plainest_columns(shared_data):

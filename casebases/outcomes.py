@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError, suggest
-from casebases.filters import Subsumption, select
+from casebases.filters import Subsumption, judge
 from casebases.schema import Attribute
 from casebases.table import Positions, Table, natural_key
 from casebases.values import match_key
@@ -56,7 +56,7 @@ def outcomes_of(table: Table, attribute: Attribute, is_a: Subsumption | None = N
     if attribute.horizon is not None and classes:
         _judge_at_horizon(table, attribute, classes, values, status)
     if attribute.eligible:
-        status[~select(table, attribute.eligible, is_a)] = INELIGIBLE
+        status[~judge(table, attribute.eligible, is_a).holds] = INELIGIBLE
     values[status != KNOWN] = np.nan
     return Outcomes(attribute.name, classes, values, status)
 

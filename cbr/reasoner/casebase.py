@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from casebases import editing
+from casebases.filters import select
 from casebases.items import HeldItems
 from casebases.raw import RawTable
 from casebases.schema import Schema
@@ -90,7 +91,12 @@ class CaseBase:
 
         with self.store.change("schema"):
             schema = from_toml(schema, self.schema) if isinstance(schema, str) else schema
-            settle(self.store, editing.apply_schema(self.store, schema))
+            standing = {"", *(attribute.eligible for attribute in self.schema)}
+            table = editing.apply_schema(self.store, schema)
+            # Only a new filter is checked for slips: an old one's last case may have gone.
+            for eligible in sorted({attribute.eligible for attribute in schema} - standing):
+                select(table, eligible)
+            settle(self.store, table)
 
     def export(
         self, path: str | Path, *, identifiers: bool = False, overwrite: bool = False

@@ -125,7 +125,8 @@ class FindPane(Pane):
             if case is None and not any(usable.values()):
                 return None, faults
             answer = self.reasoner.query(usable, **options)
-            answer.contrast  # noqa: B018  It takes a scan, which must not hold up the keyboard.
+            # These are worked out when first read, which must not hold up the keyboard.
+            _ = answer.contrast, len(answer.prediction.steps), len(answer.prediction.ask_next)
             return answer, faults
 
         def show(result: tuple[Answer | None, dict[str, str]]) -> None:

@@ -86,7 +86,7 @@ def test_an_installed_estimator_and_validator_are_found_by_name(clinic, monkeypa
 
 
 def test_every_example_is_a_valid_experiment():
-    paths = sorted((Path(__file__).parents[2] / "examples").rglob("*.toml"))
+    paths = sorted((Path(__file__).parents[3] / "examples").rglob("*.toml"))
     assert len(paths) > 9 and all(cbr.Experiment.read(path).data for path in paths)
 
 

@@ -86,7 +86,10 @@ class Column:
         codes = {self.key(level): len(self.levels) + i for i, level in enumerate(fresh)}
         recode = [codes.get(k, self.code_of.get(k)) for k in map(self.key, other.levels)]
         added = np.array([*recode, -1], np.int32)[other.data]
-        return replace(self, data=np.concatenate([self.data, added]), levels=self.levels + fresh)
+        whole = replace(self, data=np.concatenate([self.data, added]), levels=self.levels + fresh)
+        if "code_of" in vars(self):  # Or every id would be read again after each retain.
+            vars(whole)["code_of"] = self.code_of | codes
+        return whole
 
     def compacted(self) -> "Column":
         """Without the levels that no case has, so that nothing of a removed case lingers."""

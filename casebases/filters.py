@@ -201,11 +201,11 @@ class _Parser:
             same = self.by_meaning(attribute, "=", value)
             if same.any():
                 return same
-        is_unseen = match_key(value) not in column.code_of and read_number(value) is None
+        is_unseen = column.key(value) not in column.code_of and read_number(value) is None
         if is_unseen and self.checks_values:
             offer = "" if attribute.is_private else f" {suggest(text, column.levels)}"
             raise CaseBaseError(f"No case has {attribute.name} = {text!r}.{offer}")
-        return column.data == column.code_of.get(match_key(value), -2)
+        return column.data == column.code_of.get(column.key(value), -2)
 
     def has(self, attribute: Attribute, text: str) -> Any:
         column = self.table[attribute.name]

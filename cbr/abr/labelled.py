@@ -10,7 +10,6 @@ import numpy as np
 
 from casebases.errors import CaseBaseError
 from casebases.files import is_case_base
-from casebases.outcomes import outcomes_of
 from casebases.readers import read_table
 from casebases.schema import Attribute, Schema
 from casebases.snapshot import load_table
@@ -22,6 +21,7 @@ from cbr.abr.readers.fields import number
 from cbr.abr.results import CORRECTED, Analysis, Level
 from cbr.abr.stored import Recordings
 from cbr.progress import Progress, silent
+from cbr.retrieve.outcomes import outcomes_of
 from cbr.reuse.methods.protocol import Method, patient_folds
 from cbr.reuse.methods.registry import make_method
 from signals.abr.waveform import Floats

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from casebases.outcomes import Outcomes
 from cbr.cluster.kmeans import Mask
 from cbr.cluster.quality import Indices, few, silhouettes
 from cbr.cluster.stored import Clustering
 from cbr.cluster.traits import Trait, traits
+from cbr.retrieve.outcomes import Outcomes
 from cbr.similarity.comparers import Floats
 
 _PROFILE = 50

@@ -89,7 +89,7 @@ class Learner:
         margin = np.median(np.diff(np.sort(given)[:, -2:]))
         start = np.append(-np.log(max(np.e, margin / 2)), np.zeros(penalties.size * self.k))
         options = {"maxiter": _MOST_STEPS, "ftol": 1e-4}
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options)  # type: ignore[call-overload]
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
         rule, change = rule.times(np.exp(found.x[0])), found.x[1:].reshape(-1, self.k)
         return found.fun, Rule(rule.weights + change[:-1], rule.gaps, rule.bias + change[-1])
 

@@ -18,9 +18,9 @@ from sklearn.utils.validation import (
 
 from casebases.errors import CaseBaseError
 from casebases.frames import as_frame, schema_from_frame, table_from_frame, with_attributes
-from casebases.outcomes import Outcomes
 from casebases.schema import Attribute, Schema
 from casebases.table import Column, Table
+from cbr.retrieve.outcomes import Outcomes
 
 _PATIENT = "(patient)"
 

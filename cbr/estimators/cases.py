@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
 
-from casebases.outcomes import Outcomes
 from casebases.schema import Attribute
 from casebases.table import Table
 from cbr.estimators.base import TableEstimator
 from cbr.learn.fit import fit_model
 from cbr.learn.knowledge import Knowledge
 from cbr.learn.settings import Aim, Settings, Weighting
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.predict import predict
 from cbr.reuse.prediction import Prediction
 from cbr.reuse.predictor import Predictor

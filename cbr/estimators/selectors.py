@@ -11,13 +11,13 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
 from casebases.schema import Attribute
 from casebases.table import Table
 from cbr.estimators.base import TableEstimator
 from cbr.learn.ranking import fssmc, info_gain, relieff
 from cbr.learn.ranking.choosing import METHODS, select
 from cbr.learn.ranking.subsets import SubsetScore
+from cbr.retrieve.outcomes import Outcomes
 
 
 class _Selector(SelectorMixin, TableEstimator):  # type: ignore[misc]

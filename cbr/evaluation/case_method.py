@@ -5,12 +5,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.fit import fit_model
 from cbr.learn.knowledge import Knowledge
 from cbr.learn.settings import Settings
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.nearest import Vote
 from cbr.reuse.methods.protocol import Floats, Method
 from cbr.reuse.methods.registry import DEFAULT, VOTES, configured, make_method, parse_name

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import KNOWN, STATUSES, Outcomes
 from casebases.table import Table
 from cbr.evaluation.folds import Plan
 from cbr.evaluation.results import Cohort
+from cbr.retrieve.outcomes import KNOWN, STATUSES, Outcomes
 
 Flow = list[tuple[str, int, int]]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.protocol import labels_of
 
 Ints = NDArray[np.int64]

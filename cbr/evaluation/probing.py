@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
 from casebases.table import Column, Table
 from cbr.evaluation.folds import Ints
 from cbr.evaluation.study import Study
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.protocol import Floats, Method, labels_of
 
 #: Over all folds, about this many test cases are probed.

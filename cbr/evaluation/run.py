@@ -7,8 +7,6 @@ from platform import python_version
 import numpy as np
 
 from casebases.errors import CaseBaseError
-from casebases.filters import select
-from casebases.outcomes import Outcomes, outcomes_of
 from casebases.store import Store
 from casebases.table import Table
 from cbr.evaluation.checkpoints import Checkpoints
@@ -29,6 +27,8 @@ from cbr.ingest.importing import as_raw, folder_of
 from cbr.learn.knowledge import load_knowledge
 from cbr.learn.leaks import check_leaks
 from cbr.progress import Progress
+from cbr.retrieve.filters import select
+from cbr.retrieve.outcomes import Outcomes, outcomes_of
 from cbr.reuse.methods.protocol import labels_of
 from cbr.stats.groups import groups_by, is_reportable, positive_class
 

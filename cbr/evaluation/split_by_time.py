@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
 from casebases.schema import Attribute
 from casebases.table import Table
 from casebases.values import read_number, show_value, to_text, value_reader
 from cbr.evaluation.experiment import Experiment
 from cbr.evaluation.folds import Fold, Plan, dealt
+from cbr.retrieve.outcomes import Outcomes
 
 _DAYS = {"hour": 1 / 24, "day": 1, "d": 1, "week": 7, "month": 30.4375, "year": 365.25}
 #: With a smaller share of new patients after the cutoff, patients are divided at random too.

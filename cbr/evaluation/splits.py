@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from casebases.errors import CaseBaseError, suggest
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from casebases.values import match_key
 from cbr.evaluation import folds
 from cbr.evaluation.experiment import Experiment
 from cbr.evaluation.folds import Fold, Plan, Validator
 from cbr.evaluation.split_by_time import by_time
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.protocol import labels_of, patient_folds
 
 ENTRY_POINTS = "cbr.validators"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casebases.items import HeldItems
-from casebases.outcomes import Outcomes
 from casebases.schema import MEDIA_KINDS, Attribute, Schema
 from casebases.table import Column, Table
 from cbr.ingest.media import FEATURES
 from cbr.learn.knowledge import Knowledge
+from cbr.retrieve.outcomes import Outcomes
 from cbr.similarity.bindings import held_ontologies
 
 _PATIENT = "(patient)"

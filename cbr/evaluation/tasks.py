@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from casebases.outcomes import Outcomes
 from cbr.evaluation.case_method import method_for
 from cbr.evaluation.folds import Fold
 from cbr.evaluation.probing import probe
 from cbr.evaluation.study import Study, keeping
 from cbr.evaluation.variants import BASELINE, Variant
 from cbr.learn.ranking.choosing import rank
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.mlp import Mlp
 
 Arrays = dict[str, NDArray[Any]]

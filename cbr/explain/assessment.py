@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes, outcomes_of
 from casebases.snapshot import load_table
 from casebases.table import Table
 from casebases.values import show_value
@@ -20,6 +19,7 @@ from cbr.impute.filled import sampled
 from cbr.impute.imputation import opened
 from cbr.learn.knowledge import Knowledge, load_knowledge
 from cbr.progress import Progress, silent
+from cbr.retrieve.outcomes import Outcomes, outcomes_of
 from cbr.reuse.methods.mlp import Mlp
 from cbr.reuse.methods.protocol import labels_of, patient_folds
 from cbr.reuse.methods.registry import DEFAULT, parse_name

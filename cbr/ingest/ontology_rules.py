@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from casebases.filters import quoted
 from casebases.schema import Attribute
 from casebases.table import Table
 from casebases.values import NO, YES, code_key, members, read_number
+from cbr.retrieve.filters import quoted
 from cbr.retrieve.rulebook import Disjoint, Require, Rule
 from cbr.similarity.bindings import bound_to
 from ontology.hierarchy import Ontology, Restriction

@@ -1,9 +1,9 @@
 """What must hold, and what is refitted, once the cases or the schema have changed."""
 
-from casebases.outcomes import outcomes_of
 from casebases.store import Store
 from casebases.table import Table
 from cbr.learn.versions import refit_models
+from cbr.retrieve.outcomes import outcomes_of
 from cbr.retrieve.rules import check_rules
 from cbr.similarity.registry import bind
 

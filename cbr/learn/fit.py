@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.adaptation import Adaptation, fit_adaptation
 from cbr.learn.blending import error_bands, fit_blend, held_out_scores
@@ -23,6 +22,7 @@ from cbr.learn.study import FOLDS, Study
 from cbr.learn.targets import Targets
 from cbr.learn.weighting import fit_weights
 from cbr.progress import Progress, silent
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.scan import Floats
 from cbr.reuse.learned import Learned, Member
 from cbr.reuse.model import Model

@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import spearmanr
 
-from casebases.outcomes import Outcomes
 from casebases.table import Column, Table
 from cbr.learn.probing import Probe
 from cbr.progress import Progress
+from cbr.retrieve.outcomes import Outcomes
 
 _COPY = "nearly a copy of it"
 _FEWEST_CASES, _FEWEST_FOR_A_MODEL = 10, 40

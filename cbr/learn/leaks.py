@@ -6,12 +6,12 @@ import numpy as np
 
 from casebases.errors import CaseBaseError
 from casebases.items import Item
-from casebases.outcomes import Outcomes
 from casebases.store import Store
 from casebases.table import Table
 from cbr.learn.knowledge import KNOWLEDGE
 from cbr.learn.leak_signs import suspects_of
 from cbr.progress import Progress, silent
+from cbr.retrieve.outcomes import Outcomes
 
 _CONFIRMED = "known in time"
 _MOST_CASES = 20_000

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.ranking.classes import Ints, classed, sampled
 from cbr.progress import Progress, silent
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.ties import Neighbourhood, neighbourhoods
 
 #: Editing and condensing are quadratic, so they look at a sample of a larger base.

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.settings import Settings
 from cbr.learn.targets import Targets
 from cbr.progress import Progress
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.protocol import patient_folds
 from cbr.similarity.scales import Scale
 

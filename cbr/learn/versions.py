@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import outcomes_of
 from casebases.schema import Schema
 from casebases.store import Store
 from casebases.table import Table
 from cbr.progress import Progress, silent
+from cbr.retrieve.outcomes import outcomes_of
 from cbr.reuse.model import MODELS, Model, load_model, save_model, stored_versions
 from cbr.similarity.scales import fit_scales
 from cbr.similarity.weights import first_weights

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from casebases.outcomes import STATUSES, Outcomes
 from casebases.table import Table
 from cbr.explain.explanation import Explanation
 from cbr.reasoner.ruling import RuleEffect
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import STATUSES, Outcomes
 from cbr.retrieve.scan import Floats, Probes, pair_costs
 from cbr.reuse.prediction import Prediction
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from casebases import editing
-from casebases.filters import select
 from casebases.items import HeldItems
 from casebases.raw import RawTable
 from casebases.schema import Schema
@@ -14,6 +13,7 @@ from casebases.store import Store
 from casebases.table import Table
 from cbr.ingest.concept_checks import refuse_invalid
 from cbr.ingest.media import load_media, store_media
+from cbr.retrieve.filters import select
 
 
 class CaseBase:

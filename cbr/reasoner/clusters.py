@@ -7,7 +7,6 @@ from typing import Any
 
 from casebases.errors import CaseBaseError
 from casebases.export import write_table
-from casebases.outcomes import outcomes_of
 from casebases.raw import RawTable
 from cbr.cluster import constraints
 from cbr.cluster.describe import ClusterReport, describe
@@ -20,6 +19,7 @@ from cbr.ingest.importing import as_raw, folder_of
 from cbr.progress import Progress, silent
 from cbr.reasoner.casebase import CaseBase
 from cbr.reasoner.queries import read_queries
+from cbr.retrieve.outcomes import outcomes_of
 from cbr.similarity.comparers import Floats
 
 

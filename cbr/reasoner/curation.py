@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.maintenance import MOST_CASES, Upkeep, upkeep
 from cbr.learn.ranking.choosing import Ranking, rank, select
 from cbr.learn.ranking.search import Selection
 from cbr.progress import Progress, silent
 from cbr.reasoner.reasoner import Reasoner
+from cbr.retrieve.outcomes import Outcomes
 
 
 def _judged(reasoner: Reasoner, outcome: str | None) -> tuple[Table, Outcomes]:

@@ -11,7 +11,6 @@ import tomli_w
 
 from casebases.cleaning.recipe import clean
 from casebases.errors import CaseBaseError
-from casebases.outcomes import outcomes_of
 from casebases.schema import Schema
 from cbr.evaluation.checkpoints import SUFFIX
 from cbr.evaluation.experiment import Data, Experiment
@@ -23,6 +22,7 @@ from cbr.learn.leaks import LeakError, confirm_columns
 from cbr.progress import Progress, silent
 from cbr.reasoner.casebase import CaseBase
 from cbr.reasoner.statistics import opened
+from cbr.retrieve.outcomes import outcomes_of
 from cbr.reuse.methods.c45 import C45, Rule
 from cbr.reuse.methods.registry import make_method
 

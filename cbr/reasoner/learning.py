@@ -9,7 +9,6 @@ from typing import Any
 from casebases.errors import CaseBaseError
 from casebases.infer import columns_between
 from casebases.items import Item
-from casebases.outcomes import Outcomes, outcomes_of
 from casebases.raw import RawTable
 from casebases.schema import MEDIA_KINDS, Attribute
 from casebases.table import Table
@@ -29,6 +28,7 @@ from cbr.learn.versions import Version
 from cbr.progress import Progress, silent
 from cbr.reasoner.casebase import CaseBase
 from cbr.reasoner.queries import own_groups, read_queries
+from cbr.retrieve.outcomes import Outcomes, outcomes_of
 
 
 class Teacher:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.filters import select
 from casebases.raw import RawTable
 from casebases.store import Store
 from casebases.table import Table
@@ -18,6 +17,7 @@ from cbr.reasoner.answering import Request, answers
 from cbr.reasoner.casebase import CaseBase
 from cbr.reasoner.queries import known_columns, own_groups, query_notes, read_queries
 from cbr.reasoner.view import View
+from cbr.retrieve.filters import select
 
 
 class Reasoner(CaseBase):

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from casebases.errors import CaseBaseError, suggest
-from casebases.filters import judge, select
 from casebases.table import Table
 from cbr.ingest.concept_checks import Breach, breaches
 from cbr.reasoner.casebase import CaseBase
+from cbr.retrieve.filters import judge, select
 from cbr.retrieve.rulebook import VALIDITY_RULES, Disjoint, Rule, load_rules, save_rules
 from cbr.retrieve.rules import check_rule
 from cbr.retrieve.validity import violations

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from casebases.filters import Mask
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from casebases.values import members
+from cbr.retrieve.filters import Mask
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.rulebook import VALIDITY_RULES, load_rules
 from cbr.retrieve.rules import Unusable, limit_for
 from cbr.retrieve.scan import Probes

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from casebases.errors import CaseBaseError
-from casebases.filters import select
 from casebases.readers.options import DEFAULTS, ReadOptions
 from casebases.table import Table
 from cbr.ingest.importing import as_raw
 from cbr.reasoner.casebase import CaseBase
+from cbr.retrieve.filters import select
 from cbr.stats.describing import Completeness, Description, completeness, describe
 
 if TYPE_CHECKING:

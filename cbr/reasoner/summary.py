@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from casebases.outcomes import STATUSES, outcomes_of
 from cbr.ingest.importing import ColumnReport, column_reports
 from cbr.reasoner.casebase import CaseBase
+from cbr.retrieve.outcomes import STATUSES, outcomes_of
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from casebases.outcomes import Outcomes, outcomes_of
 from casebases.store import Store
 from casebases.table import Table
 from cbr.reasoner.ruling import Standing
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes, outcomes_of
 from cbr.reuse.model import Model, load_model
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from casebases.errors import CaseBaseError
-from casebases.filters import Mask, judge
 from casebases.table import Table
-from casebases.values import match_key, value_reader, write_value
+from casebases.values import value_reader, write_value
+from cbr.retrieve.filters import Mask, judge
 from cbr.retrieve.rulebook import (
     Disjoint,
     Only,
@@ -85,7 +85,7 @@ def _same_value(rule: SameValue, table: Table) -> Limit:
         if attribute.options.get("ontology") and not column.is_numeric:
             return Binding.of(table, attribute).having(table, value, and_no_more=True)
         return column.data == (
-            value if column.is_numeric else column.code_of.get(match_key(value), -2)
+            value if column.is_numeric else column.code_of.get(column.key(value), -2)
         )
 
     return Limit(rule, keys, cases, lambda value: f"{name} = {write_value(attribute, value)}")

@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from casebases.filters import Mask, judge
-from casebases.outcomes import Outcomes
 from casebases.table import Column, Table
+from cbr.retrieve.filters import Mask, judge
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.rulebook import VALIDITY_RULES, Disjoint, Require, Rule, load_rules
 from cbr.similarity.bindings import Binding, bound_to, concept_named
 from ontology.hierarchy import Ints, spans

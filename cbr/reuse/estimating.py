@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.scan import Floats, Probes, build_probes
 from cbr.retrieve.ties import Neighbourhood, neighbourhoods
 from cbr.reuse.effects import additive_scores, probabilities

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.scan import Floats
 from cbr.retrieve.ties import neighbourhoods
 from cbr.reuse.estimating import Asked, Estimator

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.scan import Probes
 from cbr.retrieve.ties import Neighbourhood, neighbourhoods
 from cbr.reuse.model import Model

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from casebases.outcomes import Outcomes
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.scan import Floats
 from cbr.retrieve.ties import Neighbourhood
 from cbr.reuse.abstain import reasons_to_abstain

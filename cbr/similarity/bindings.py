@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.filters import provides_is_a
 from casebases.items import Item, Resources
 from casebases.schema import Attribute
 from casebases.table import Column, Table
@@ -147,7 +146,6 @@ class Binding:
         return found
 
 
-@provides_is_a
 def by_meaning(table: Table, name: str, sign: str, value: str) -> NDArray[np.bool_]:
     """The filters' `is_a`, `=` and `has`. A value that the ontology lacks is only itself."""
     binding = Binding.required(table, name)

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError, suggest
-from casebases.outcomes import Outcomes
 from casebases.schema import Attribute
 from casebases.table import Table, natural_key
 from casebases.values import NO, YES, match_key, members, show_value
+from cbr.retrieve.outcomes import Outcomes
 
 Mask = NDArray[np.bool_]
 _EVENTS = YES | {"positive", "present", "dead", "died"}

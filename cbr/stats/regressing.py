@@ -10,10 +10,10 @@ from statsmodels.discrete.discrete_model import Logit, Probit
 from statsmodels.regression.linear_model import OLS
 
 from casebases.errors import CaseBaseError, suggest
-from casebases.outcomes import Outcomes, outcomes_of
 from casebases.schema import Attribute
 from casebases.table import Table
 from casebases.values import show_value
+from cbr.retrieve.outcomes import Outcomes, outcomes_of
 from cbr.stats.design import INTERCEPT, Floats, check_estimable, check_separation, terms_of
 from cbr.stats.fits import Coefficient, Regression, Scatter
 from cbr.stats.groups import positive_class, reportable

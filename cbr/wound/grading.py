@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import outcomes_of
 from casebases.readers.images import as_photo
 from casebases.table import Table
+from cbr.retrieve.outcomes import outcomes_of
 from cbr.wound.cells import Space
 from cbr.wound.frame import checked_box
 from cbr.wound.metric import fit_metric

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 import cbr
-from casebases.outcomes import outcomes_of
 from cbr.evaluation import sheets, sweep_sheets
 from cbr.learn.ranking.classes import classed
 from cbr.learn.ranking.fssmc import cover
+from cbr.retrieve.outcomes import outcomes_of
 from tests.benchmarks.harness import DATA
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -15,10 +15,10 @@ from sklearn.neural_network import MLPClassifier
 
 import cbr
 from casebases.frames import table_from_frame
-from casebases.outcomes import Outcomes
 from cbr.evaluation.folds import k_fold
 from cbr.evaluation.metrics import class_figures
 from cbr.evaluation.resampling import Resamples, draw_patients
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.encoding import Vectoriser
 from tests.benchmarks.harness import DATA, best_seconds, report
 

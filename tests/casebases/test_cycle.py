@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 import cbr
-from casebases.outcomes import STATUSES, outcomes_of
 from cbr.reasoner.upkeep import check_base
+from cbr.retrieve.outcomes import STATUSES, outcomes_of
 
 FIRST = "id,age,sex,outcome\n1,71,F,dead\n2,64,M,alive\n3,58,F,\n"
 

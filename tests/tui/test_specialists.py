@@ -88,7 +88,8 @@ async def test_a_limit_on_a_weight_holds_after_learning(at_the_ui, clinic):
         await user.press("l")
         await user.sees("Best loss by generation")
         await user.sees("cross-validated AUC")
-        assert clinic.view().model.weights["age"] <= 0.2
+        (limited,) = cbr.Teacher(clinic).knowledge().bounds
+        assert clinic.view().model.weights[limited] <= 0.2
 
 
 async def test_quality_lists_a_duplicate_and_evaluates(at_the_ui, clinic):

@@ -78,7 +78,11 @@ class WeightsPane(Pane):
         row = table.cursor_row
         table.clear(columns=True).add_columns("Attribute", "Weight", "", "Experts say")
         for name in self._names:
-            cells = name, f"{weights[name]:.2f}", "█" * round(_BAR * weights[name])
+            cells = (
+                name,
+                f"{weights[name]:.2f}",
+                "█" * round(_BAR * weights[name] / max(1, *weights.values())),
+            )
             table.add_row(*map(plain, (*cells, experts_say(name, knowledge))))
         table.move_cursor(row=row)
 

@@ -54,6 +54,8 @@ class AnswerPanel(VerticalScroll, can_focus=False):
         self.explain("")
         table = self.query_one(DataTable).clear(columns=True)
         table.display, self.query_one("#details").display = bool(answer.cases), True
+        # An automatic height is worked out too late at times, and leaves the table hidden.
+        table.styles.height = len(self._listed) + 1
         treatments = list(answer.cases[0].treatments) if answer.cases else []
         table.add_columns("Case", "Alike", "Outcome", "Differs in", *map(plain, treatments))
         for rank, case in enumerate(self._listed):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from casebases.errors import CaseBaseError, suggest
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.ranking.fssmc import MOST_SAMPLES as FSSMC_SAMPLES
 from cbr.learn.ranking.fssmc import fssmc
@@ -15,6 +14,7 @@ from cbr.learn.ranking.relief import relieff
 from cbr.learn.ranking.search import SEARCHES, Selection
 from cbr.learn.ranking.subsets import SubsetScore, class_separation, neighbour_skill
 from cbr.progress import Progress, silent
+from cbr.retrieve.outcomes import Outcomes
 
 #: Each method, with the most cases that it starts from.
 METHODS = {"infogain": None, "relieff": RELIEF_SAMPLES, "fssmc": FSSMC_SAMPLES}

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
 from casebases.table import Table
+from cbr.retrieve.outcomes import Outcomes
 
 Ints = NDArray[np.int64]
 #: An outcome that is a number is cut into this many classes of about equal size.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.ranking.classes import Ints, classed, sampled
 from cbr.learn.ranking.relief import relief_from
 from cbr.progress import Progress, silent
+from cbr.retrieve.outcomes import Outcomes
 from cbr.similarity.comparers import Floats
 from cbr.similarity.registry import bind
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from casebases.outcomes import Outcomes
 from casebases.schema import Attribute
 from casebases.table import Table
 from cbr.learn.ranking.classes import Ints, classed
+from cbr.retrieve.outcomes import Outcomes
 from cbr.similarity.comparers import Floats
 from cbr.similarity.cuts import bits, cross_counts, mdl_cuts
 from cbr.similarity.registry import bind

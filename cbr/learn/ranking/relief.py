@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from casebases.errors import CaseBaseError
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.ranking.classes import Ints, classed, sampled
 from cbr.learn.ranking.relief_gaps import ClassGaps
 from cbr.progress import Progress, silent
 from cbr.retrieve import scan
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.scan import Floats, Probes
 
 MOST_SAMPLES = 20_000

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from cbr.learn.ranking.classes import classed, sampled
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 
 SubsetScore = Callable[[tuple[str, ...]], float]
 MOST_CASES, MOST_QUERIES = 5_000, 1_000

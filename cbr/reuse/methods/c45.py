@@ -6,9 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
 from casebases.values import show_value
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.c45_tree import Grower, Node, tree_probabilities
 from cbr.reuse.methods.encoding import Codes
 from cbr.reuse.methods.protocol import Floats, Method, labels_of

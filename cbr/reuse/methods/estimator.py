@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression
 
 from casebases.errors import CaseBaseError
 from casebases.frames import to_frame
-from casebases.outcomes import Outcomes
 from casebases.table import Table
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.encoding import Vectoriser
 from cbr.reuse.methods.protocol import Floats, Method, labels_of, patient_folds
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.encoding import Vectoriser
 from cbr.reuse.methods.network import Activation, Examples, Network, Training
 from cbr.reuse.methods.protocol import Floats, Method, labels_of, patient_folds

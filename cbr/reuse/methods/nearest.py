@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from casebases.outcomes import Outcomes
 from casebases.schema import Attribute, Schema
 from casebases.table import Column, Table
 from cbr.retrieve.index import Index
+from cbr.retrieve.outcomes import Outcomes
 from cbr.retrieve.ties import neighbourhoods
 from cbr.reuse.methods.protocol import Floats, Method, labels_of
 from cbr.reuse.vote import tally

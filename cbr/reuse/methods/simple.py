@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.encoding import Codes
 from cbr.reuse.methods.protocol import Floats, Method, labels_of, softmax
 

@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.utils.class_weight import compute_sample_weight
 
-from casebases.outcomes import Outcomes
 from casebases.table import Table
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.estimator import LARGE_BASE, ClassWeights, EstimatorMethod, weighting
 from cbr.reuse.methods.protocol import Floats
 

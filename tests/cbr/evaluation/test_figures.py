@@ -3,10 +3,10 @@ import pytest
 from sklearn import metrics
 
 import cbr
-from casebases.outcomes import Outcomes
 from cbr.evaluation.curves import decision_curve
 from cbr.evaluation.resampling import Resamples, draw_patients, measured
 from cbr.evaluation.tasks import retrieval_scores
+from cbr.retrieve.outcomes import Outcomes
 
 
 @pytest.mark.parametrize("outcome", ["event", "grade"])

@@ -9,11 +9,11 @@ from scipy import stats
 
 import cbr
 from casebases.frames import table_from_frame
-from casebases.outcomes import Outcomes
 from cbr.explain.influence import Influences
 from cbr.explain.pruning import Pruner
 from cbr.explain.ranks import friedman, rank_within_cases
 from cbr.explain.taylor import network_crossings
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.network import Network
 from cbr.reuse.methods.registry import make_method
 

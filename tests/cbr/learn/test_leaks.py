@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from casebases.frames import table_from_frame
-from casebases.outcomes import Outcomes
 from cbr.learn.leaks import find_leaks
+from cbr.retrieve.outcomes import Outcomes
 from tests.benchmarks.learning_data import load
 
 

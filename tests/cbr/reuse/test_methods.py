@@ -11,7 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 import cbr
 from casebases.frames import table_from_frame
-from casebases.outcomes import Outcomes
+from cbr.retrieve.outcomes import Outcomes
 from cbr.reuse.methods.linear import WhitenedLogit
 from cbr.reuse.methods.network import ACTIVATIONS, Training
 from cbr.reuse.methods.svm import SquaredHinge

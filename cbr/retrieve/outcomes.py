@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebases.errors import CaseBaseError, suggest
-from casebases.filters import Subsumption, judge
 from casebases.schema import Attribute
 from casebases.table import Positions, Table, natural_key
 from casebases.values import match_key
+from cbr.retrieve.filters import judge
 
 STATUSES = ("known", "pending", "censored", "ineligible")
 KNOWN, PENDING, CENSORED, INELIGIBLE = range(4)
@@ -44,7 +44,7 @@ class Outcomes:
         return self.classes[int(stored)] if self.classes else stored
 
 
-def outcomes_of(table: Table, attribute: Attribute, is_a: Subsumption | None = None) -> Outcomes:
+def outcomes_of(table: Table, attribute: Attribute) -> Outcomes:
     """The outcome as judged at its horizon, for the cases that are eligible."""
     column = table[attribute.name]
     classes, values = list(attribute.levels), column.data.astype(np.float64)
@@ -56,7 +56,7 @@ def outcomes_of(table: Table, attribute: Attribute, is_a: Subsumption | None = N
     if attribute.horizon is not None and classes:
         _judge_at_horizon(table, attribute, classes, values, status)
     if attribute.eligible:
-        status[~judge(table, attribute.eligible, is_a).holds] = INELIGIBLE
+        status[~judge(table, attribute.eligible).holds] = INELIGIBLE
     values[status != KNOWN] = np.nan
     return Outcomes(attribute.name, classes, values, status)
 

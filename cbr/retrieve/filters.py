@@ -13,10 +13,9 @@ from casebases.errors import CaseBaseError, suggest
 from casebases.schema import Attribute
 from casebases.table import Table
 from casebases.values import match_key, members, read_number, value_reader
+from cbr.similarity.bindings import by_meaning
 
 Mask = NDArray[np.bool_]
-#: Given the table, an attribute's name, `is_a`, `=` or `has`, and a value: the cases that pass.
-Subsumption = Callable[[Table, str, str, str], Mask]
 
 _TOKEN = re.compile(
     r"""('(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*`|[<>=!]=|<>|[<>=()\[\],]|[^\s<>=!()\[\],'"`]+)"""
@@ -30,19 +29,11 @@ _CURLY = re.compile(r"(?<![^\s(\[,=<>])[‘“]([^‘“]*?)[’”](?![^\s)\],=
 # Three truth values, as in SQL: neither a test on an unknown value nor its negation holds.
 _FALSE, _UNKNOWN, _TRUE = 0, 1, 2
 Truth = NDArray[np.int8]
-_usual_is_a: Subsumption | None = None
 
 
-def provides_is_a(test: Subsumption) -> Subsumption:
-    """Marks what tests concepts in every filter. This package itself knows no ontology."""
-    global _usual_is_a
-    _usual_is_a = test
-    return test
-
-
-def select(table: Table, expression: str, is_a: Subsumption | None = None) -> Mask:
+def select(table: Table, expression: str) -> Mask:
     """Which cases the expression holds for. A value that no case has is taken for a slip."""
-    selected: Mask = _Parser(table, expression, is_a, checks_values=True).whole() == _TRUE
+    selected: Mask = _Parser(table, expression, checks_values=True).whole() == _TRUE
     return selected
 
 
@@ -56,9 +47,9 @@ class Verdict:
     names: list[str]
 
 
-def judge(table: Table, expression: str, is_a: Subsumption | None = None) -> Verdict:
+def judge(table: Table, expression: str) -> Verdict:
     """A standing expression over any table, such as a query, whatever values that has."""
-    parser = _Parser(table, expression, is_a, checks_values=False)
+    parser = _Parser(table, expression, checks_values=False)
     truth = parser.whole()
     return Verdict(truth == _TRUE, truth == _FALSE, list(dict.fromkeys(parser.names)))
 
@@ -70,10 +61,8 @@ def quoted(text: str) -> str:
 
 
 class _Parser:
-    def __init__(
-        self, table: Table, expression: str, is_a: Subsumption | None, checks_values: bool
-    ) -> None:
-        self.table, self.expression, self.is_a = table, expression, is_a or _usual_is_a
+    def __init__(self, table: Table, expression: str, checks_values: bool) -> None:
+        self.table, self.expression = table, expression
         self.checks_values = checks_values
         self.names: list[str] = []
         if len(expression) > _MOST_CHARACTERS:
@@ -149,18 +138,15 @@ class _Parser:
         if sign == "has":
             return self.has(attribute, self.word())
         if sign == "is_a":
-            return self.any_of(lambda concept: self.by_meaning(attribute, sign, concept))
+            return self.any_of(
+                lambda concept: by_meaning(self.table, attribute.name, sign, concept)
+            )
         if sign == "in" and self.tokens and self.tokens[-1] in _CLOSING:
             return self.any_of(lambda value: self.equal(attribute, value))
         value = self.word()
         if attribute.is_numeric and ".." in value:
             return self.between(attribute, *value.split("..", 1)) != (sign in ("!=", "<>"))
         return self.equal(attribute, value) != (sign in ("!=", "<>"))
-
-    def by_meaning(self, attribute: Attribute, sign: str, value: str) -> Mask:
-        if self.is_a is None:
-            raise CaseBaseError("Concepts cannot be used in this filter.")
-        return self.is_a(self.table, attribute.name, sign, value)
 
     def any_of(self, test: Callable[[str], Any]) -> Any:
         """A test on one value, or on each of a list in brackets."""
@@ -198,7 +184,7 @@ class _Parser:
         if attribute.is_numeric:
             return column.data == value
         if attribute.options.get("ontology"):
-            same = self.by_meaning(attribute, "=", value)
+            same = by_meaning(self.table, attribute.name, "=", value)
             if same.any():
                 return same
         is_unseen = column.key(value) not in column.code_of and read_number(value) is None
@@ -210,7 +196,7 @@ class _Parser:
     def has(self, attribute: Attribute, text: str) -> Any:
         column = self.table[attribute.name]
         if attribute.kind == "concept" and attribute.options.get("ontology"):
-            return self.by_meaning(attribute, "has", self.read(attribute, text))
+            return by_meaning(self.table, attribute.name, "has", self.read(attribute, text))
         if attribute.kind == "text":
             found = [match_key(text) in match_key(level) for level in column.levels]
         elif attribute.kind in ("set", "concept"):

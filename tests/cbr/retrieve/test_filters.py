@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casebases.errors import CaseBaseError
-from casebases.filters import judge, quoted, select
 from casebases.raw import RawTable
 from casebases.schema import Attribute, Schema
 from casebases.table import Table
+from cbr.retrieve.filters import judge, quoted, select
 
 SCHEMA = Schema((Attribute("age", "number"), Attribute("sex"), Attribute("past ills", "set")))
 ROWS = list(product(["", "10", "20"], ["", "F", "M"], ["", "gout", "gout;flu"]))

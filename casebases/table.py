@@ -75,6 +75,8 @@ class Column:
 
     def codes_in(self, other: "Column", unseen: int = -2) -> NDArray[np.int32]:
         """These values as `other` codes them: -1 when unknown, `unseen` when it lacks them."""
+        if self.levels is other.levels:
+            return self.data
         codes = [other.code_of.get(other.key(level), unseen) for level in self.levels]
         recoded: NDArray[np.int32] = np.array([*codes, -1], np.int32)[self.data]
         return recoded

@@ -1,7 +1,7 @@
 """Joining a second table by patient."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -11,6 +11,8 @@ from pydantic import Field
 
 from casebases.cleaning.step import CleaningStep, settled, understood
 from casebases.errors import CaseBaseError
+from casebases.identifiers import needs_case
+from casebases.infer_kinds import known_counts
 from casebases.raw import RawColumn, RawTable
 from casebases.readers import read_table
 from casebases.schema import Attribute, Schema
@@ -32,8 +34,14 @@ class Join(CleaningStep):
 
     def apply(self, raw: RawTable, keep: Collection[str] = ()) -> tuple[RawTable, list[str]]:
         other, by = settled(read_table(self.file)), ", ".join(self.on)
-        ours, matches = self._keys(raw), defaultdict(list)
-        for position, key in enumerate(self._keys(other)):
+        cased = {
+            match_key(n)
+            for t in (raw, other)
+            for n, c in t.columns.items()
+            if match_key(n) in map(match_key, self.on) and needs_case(known_counts(c))
+        }
+        ours, matches = self._keys(raw, cased), defaultdict(list)
+        for position, key in enumerate(self._keys(other, cased)):
             if None not in key:
                 matches[key].append(position)
         if not any(key in matches for key in ours):
@@ -64,7 +72,7 @@ class Join(CleaningStep):
         described = other.described | raw.described
         return replace(raw, columns=columns, declared=declared, described=described), [done]
 
-    def _keys(self, raw: RawTable) -> list[Key]:
+    def _keys(self, raw: RawTable, cased: Collection[str]) -> list[Key]:
         names, parts = Schema(tuple(map(Attribute, raw.columns))), []
         for wanted in self.on:
             if (attribute := names.find(wanted)) is None:
@@ -76,6 +84,7 @@ class Join(CleaningStep):
                 parts.append([None if day != day else day for day in days])
             else:
                 values = map(value_reader(attribute), column.texts)
-                keys = [None if value is None else match_key(str(value)) for value in values]
+                key: Callable[[str], str] = str.strip if match_key(wanted) in cased else match_key
+                keys = [None if value is None else key(str(value)) for value in values]
                 parts.append(np.array(keys, object)[column.codes].tolist())
         return list(zip(*parts, strict=True))

@@ -1,8 +1,9 @@
 """Keeping wound photos in a case base."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from casebases.readers.images import Photo, as_photo
 from casebases.removed import was_erased
 from casebases.snapshot import load_table
 from casebases.store import Store
-from casebases.values import code_key, match_key
+from casebases.values import code_key, id_key, match_key
 from cbr.wound.frame import Box, Frame, content_box
 from cbr.wound.intake import as_date
 from cbr.wound.photos import (
@@ -69,19 +70,26 @@ class WoundPhotos:
     def tissues(self) -> Tissues:
         return Tissues.load(self.store)
 
+    @property
+    def patient_key(self) -> Callable[[str], str]:
+        """What two spellings of one patient's id share in this base."""
+        return partial(id_key, self.store.schema.person)
+
     def photos(self, patient: str | None = None, wound: str | None = None) -> list[Details]:
         """The stored photos, in the order in which they came."""
+        key = self.patient_key
         return [
             details
             for details in list_photos(self.store)
-            if (patient is None or code_key(details.patient) == code_key(patient))
+            if (patient is None or key(details.patient) == key(patient))
             and (wound is None or match_key(details.wound) == match_key(wound))
         ]
 
     def series(self, patient: str | None = None) -> list[tuple[str, str]]:
         """Each patient and wound that has photos."""
+        key = self.patient_key
         pairs = {
-            (code_key(details.patient), match_key(details.wound)): (details.patient, details.wound)
+            (key(details.patient), match_key(details.wound)): (details.patient, details.wound)
             for details in reversed(self.photos(patient))
             if details.patient
         }
@@ -123,7 +131,7 @@ class WoundPhotos:
         for stored in list_photos(self.store) if among is None else among:
             if stored.digest != record.digest:
                 continue
-            if _differ(stored.patient, given.get("patient")):
+            if _differ(stored.patient, given.get("patient"), self.patient_key):
                 raise CaseBaseError(
                     f"This photo is stored already, as {stored.name}, for another patient. "
                     f"If that was a mistake: cbr wound add BASE {stored.name} --patient ID"
@@ -170,5 +178,5 @@ class WoundPhotos:
                 self.store.remove(MODEL)
 
 
-def _differ(stored: str, given: str | None) -> bool:
-    return bool(stored and given and code_key(stored) != code_key(given))
+def _differ(stored: str, given: str | None, key: Callable[[str], str] = code_key) -> bool:
+    return bool(stored and given and key(stored) != key(given))

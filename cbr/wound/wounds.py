@@ -11,7 +11,7 @@ from casebases.errors import CaseBaseError, suggest
 from casebases.items import Item
 from casebases.readers.images import Pixels
 from casebases.store import Store
-from casebases.values import code_key, match_key
+from casebases.values import match_key
 from cbr.progress import Progress, silent
 from cbr.similarity.images import Likeness, family_numbers
 from cbr.wound import vision as dino
@@ -140,9 +140,10 @@ class Wounds(WoundPhotos):
                 )
             _, photos, likeness = self._looks
         scores = likeness.to(np.concatenate(list(looks.values())))
-        own, past = code_key(found.details.patient), {}
+        patient_key = self.patient_key
+        own, past = patient_key(found.details.patient), {}
         for position in np.argsort(-scores, kind="stable").tolist():
-            other, who = photos[position], code_key(photos[position].patient)
+            other, who = photos[position], patient_key(photos[position].patient)
             key = (who, match_key(other.wound)) if who else (other.name, "")
             if other.digest != found.record.digest and not (own and who == own) and key not in past:
                 past[key] = PastWound(other, float(scores[position]))

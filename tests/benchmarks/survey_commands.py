@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from tests.benchmarks.harness import DATA, duration
-from tests.benchmarks.survey_data import OPTIONS, registry
 
 SMALL, LARGE = 2_000, 100_000
+OPTIONS = "--id visit --patient patient --outcome result"
 ROOT = Path(__file__).parents[2]
 #: Each runs in turn on one base. The first word of a baseline is `python`.
 COMMANDS = [
@@ -74,7 +74,7 @@ def write_registry(folder, rows):
     """In another process: a child's peak memory would otherwise start from this one's."""
     folder.mkdir()
     code = (
-        f"from {registry.__module__} import registry; t = registry({rows} + 1000); "
+        f"from tests.benchmarks.survey_data import registry; t = registry({rows} + 1000); "
         't[:-1000].to_csv("t.csv", index=False); t[-1000:].to_csv("q.csv", index=False)'
     )
     process(f"python -c '{code}'", folder)

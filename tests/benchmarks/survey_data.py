@@ -35,4 +35,3 @@ def hierarchy():
 
 
 ROLES = {"id": "visit", "patient": "patient", "outcome": "result"}
-OPTIONS = " ".join(f"--{role} {column}" for role, column in ROLES.items())

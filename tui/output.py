@@ -22,7 +22,8 @@ def printable(value: object, lines: bool = False) -> str:
 
 
 def plain(value: object, style: str = "") -> Text:
-    return Text(printable(value), style)
+    # As a span, so that the style stays on these words when more are added.
+    return Text.styled(printable(value), style) if style else Text(printable(value))
 
 
 def console(stderr: bool = False) -> Console:

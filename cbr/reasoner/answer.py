@@ -1,8 +1,8 @@
 """What a query gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
-from functools import cached_property
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -113,12 +113,14 @@ class Answer:
         """The most similar case whose class is not the predicted one."""
         return self._contrast()
 
-    def to_dict(self, shares: bool = True) -> dict[str, Any]:
+    def to_dict(self, brief: bool = False) -> dict[str, Any]:
+        """`brief` leaves out the shares, steps and what to ask next, which are slow."""
+        prediction = replace(self.prediction, steps=[], ask_next=[]) if brief else self.prediction
         plain = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
-        cases = [case.to_dict(shares) for case in self.cases]
+        cases = [case.to_dict(shares=not brief) for case in self.cases]
         plain |= {"explanation": self.explanation.to_dict()} if self.explanation else {}
         plain["rules"] = [vars(effect) for effect in self.rules]
-        return plain | {"cases": cases, "prediction": self.prediction.to_dict()}
+        return plain | {"cases": cases, "prediction": prediction.to_dict()}
 
 
 def describe_matches(
@@ -138,13 +140,15 @@ def describe_matches(
     compared = np.minimum(~np.isnan(costs) @ weights, 1).round(12).tolist()
     treatments = [attribute.name for attribute in table.schema.with_role("treatment")]
 
+    asked_value = cache(lambda name: queries.shown(name, query))
+
     def explain(rank: int, position: int) -> list[Share]:
         shares = {}
         for column, weight, cost in zip(asked, weights.tolist(), costs[rank].tolist(), strict=True):
             name, known = index.names[column], cost == cost
             shares[name] = Share(
                 name,
-                queries.shown(name, query),
+                asked_value(name),
                 table.shown(name, position),
                 1 - (cost if known else min(float(gaps[column]), 1)),
                 weight,

@@ -23,6 +23,7 @@ COMMANDS = [
     ("query, partial and filtered", "query b.cbr lab1=60 sign1=v2 --where 'lab2 > 40'"),
     ("query --explain", "query b.cbr --case 7 --explain"),
     ("query --file, 1,000 rows", "query b.cbr --file q.csv --json"),
+    ("query --file --brief", "query b.cbr --file q.csv --brief"),
     ("query --reuse logit", "query b.cbr --case 7 --reuse logit"),
     ("retain", "retain b.cbr lab1=60 result=ill"),
     ("rank", "rank b.cbr"),

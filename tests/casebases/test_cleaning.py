@@ -85,3 +85,18 @@ def test_a_quoted_target_is_a_number_and_empty_settings_are_refused(tmp_path):
     (tmp_path / "steps.toml").touch()
     with pytest.raises(cbr.CaseBaseError, match="no steps"):
         cbr.clean(cases, tmp_path / "steps.toml")
+
+
+def test_a_join_keeps_ids_apart_that_differ_only_in_case(run, tmp_path):
+    (tmp_path / "a.csv").write_text("patient,age\nxaB,50\nxAb,60\n")
+    (tmp_path / "b.csv").write_text("patient,target\nxAb,7\nxaB,8\n")
+    run(
+        "clean",
+        tmp_path / "a.csv",
+        tmp_path / "out.csv",
+        "--join",
+        tmp_path / "b.csv",
+        "--on",
+        "patient",
+    )
+    assert pd.read_csv(tmp_path / "out.csv")["target"].tolist() == [8, 7]

@@ -22,7 +22,7 @@ TOUR = [
     ("weights", ["3"], "not learned"),
     ("ontology", ["4"], "Rules"),
     ("quality", ["f7"], "visit"),
-    ("practice", ["f8"], "your call"),
+    ("practice", ["f8"], "You: 0 of 0"),
     ("help", ["f1"], "Back"),
 ]
 

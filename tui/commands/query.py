@@ -33,6 +33,9 @@ def query(
         bool, typer.Option("--own-cluster", help="Only cases of the patient's cluster.")
     ] = False,
     as_json: AsJson = False,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="JSON without shares and steps; quicker.")
+    ] = False,
 ) -> None:
     """Find the most similar cases, and what happened to them."""
     from tui.output import console, show, show_json
@@ -50,8 +53,8 @@ def query(
             given = named_values(values)
             answers = iter([reasoner.query(given, k, case=case, **options)])
         for number, answer in enumerate(answers, 1):
-            if as_json:
-                show_json(answer.to_dict())
+            if as_json or brief:
+                show_json(answer.to_dict(brief))
             else:
                 show(
                     *(["", f"Query {number}"] if file else []), answer_view(answer, console().width)

@@ -8,7 +8,7 @@ from cbr.reasoner.answer import Answer, Match
 from cbr.reasoner.history import visits_of
 from tui.output import grid, plain
 
-_BAR = 8
+_BAR = 5
 _MOST_VISITS = 8
 
 
@@ -34,7 +34,7 @@ def comparison_view(answer: Answer, match: Match, table: Table) -> RenderableTyp
     position, asked = table.position(match.id), {share.attribute for share in match.shares}
     for other in table.schema.with_role("feature", "treatment"):
         if other.name not in asked and (value := table.shown(other.name, position)):
-            cells = other.title, "", "", f"{value} {other.unit}", "not matched on"
+            cells = other.title, "", "", f"{value} {other.unit}", "not compared"
             rows.append([plain(cell, "dim") for cell in cells])
     return grid(("Attribute", "Query", "", f"Case {match.id}", "Alike", "Share"), rows)
 

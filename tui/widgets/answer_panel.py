@@ -59,7 +59,7 @@ class AnswerPanel(VerticalScroll, can_focus=False):
         treatments = list(answer.cases[0].treatments) if answer.cases else []
         table.add_columns("Case", "Alike", "Outcome", "Differs in", *map(plain, treatments))
         for rank, case in enumerate(self._listed):
-            apart = "(closest with another outcome) " * (rank == len(answer.cases))
+            apart = "(other outcome) " * (rank == len(answer.cases))
             cells = case.id, f"{case.similarity:.2f}", match_outcome(answer, case)
             table.add_row(
                 *map(plain, (*cells, apart + differences(case, 3), *case.treatments.values()))

@@ -148,3 +148,36 @@ def test_the_stroke_registry(run, shared_data, tmp_path):
     assert answer["tied"] == 278 - 10
     expected = women["outcome_6m"].value_counts(normalize=True).to_dict()
     assert answer["prediction"]["probabilities"] == pytest.approx(expected)
+
+
+def test_brief_json_only_leaves_things_out(run, base):
+    full, brief = (
+        json.loads(run("query", base, "age=70", flag).out) for flag in ("--json", "--brief")
+    )
+    assert all(case.pop("shares") for case in full["cases"])
+    assert brief == full
+
+
+def test_a_query_can_keep_to_its_own_cluster(reasoner):
+    cbr.Constraints(reasoner).add(5, 10, "cannot")
+    cbr.Clusters(reasoner).update(k=2, outliers=False)
+    labels = cbr.Clusters(reasoner).last().clustering.grouping.labels
+    mine = labels[reasoner.table.position(5)]
+    answer = reasoner.query(case=5, k=99, own_cluster=True)
+    assert {labels[case.position] for case in answer.cases} <= {mine}
+    assert len(answer.cases) == (labels == mine).sum() - 1
+
+
+def test_the_closest_case_with_another_outcome(reasoner):
+    answer = reasoner.query({"age": 79}, k=1)
+    assert (answer.prediction.outcome, answer.contrast.id) == ("dead", "2")
+
+
+def test_a_summary_keeps_text_as_text_and_ids_out(make_base):
+    from cbr.report.summary import summary_html
+
+    rows = "id,site,seen,result\nZX81,<b>heel</b>,2019-03-04,ill\nZX82,toe,2019-05-06,well\n"
+    with cbr.Reasoner.open(make_base(rows, id="id", outcome="result")) as reasoner:
+        page = summary_html(reasoner.query({"site": "toe", "seen": "2019-05-07"}))
+    assert "&lt;b&gt;heel" in page and "<b>" not in page
+    assert "ZX8" not in page and "2019" not in page

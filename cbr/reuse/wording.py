@@ -66,7 +66,7 @@ def step_text(prediction: Prediction, attribute: Attribute, step: Step) -> str:
         return outcome_text(attribute, step.value)
     if step.kind == "vote":
         return percent(step.value)
-    return f"{round(step.value * step.cases):,} {outcome_text(attribute, prediction.focus)}"
+    return f"{round(step.value * step.cases):,} of {step.cases:,}"
 
 
 def ask_next_text(prediction: Prediction) -> str:

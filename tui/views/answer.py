@@ -12,6 +12,10 @@ from tui.views.prediction import prediction_view
 SIMULATED = "SIMULATED DATA: no real patients"
 
 
+def _clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def match_outcome(answer: Answer, match: Match) -> str:
     if answer.outcome_name is None:
         return ""
@@ -21,7 +25,7 @@ def match_outcome(answer: Answer, match: Match) -> str:
 
 def differences(match: Match, most: int = 4) -> str:
     unlike = match.differences
-    listed = [f"{s.attribute} {s.case_value[:24] or 'unknown'}" for s in unlike[:most]]
+    listed = [f"{s.attribute} {_clipped(s.case_value, 24) or 'unknown'}" for s in unlike[:most]]
     more = f" +{len(unlike) - most} more" if len(unlike) > most else ""
     return ", ".join(listed) + more or "nothing"
 
@@ -50,12 +54,15 @@ def shares_view(answer: Answer, cases: int = 5) -> RenderableType:
     rows = [
         [
             shares[0].attribute,
-            shares[0].query_value[:40],
+            _clipped(shares[0].query_value, 40),
             f"{shares[0].weight:.3f}",
             *(
                 Text.assemble(
                     plain(f"{s.contribution:.3f} ", "dim"),
-                    plain(s.case_value[:24] or "unknown", "" if s.similarity == 1 else "yellow"),
+                    plain(
+                        _clipped(s.case_value, 24) or "unknown",
+                        "" if s.similarity == 1 else "yellow",
+                    ),
                     plain(f" ({s.note})" if s.note else "", "dim"),
                 )
                 for s in shares

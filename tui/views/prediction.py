@@ -8,6 +8,9 @@ from cbr.reuse.wording import ask_next_text, headline, percent, step_text
 from cbr.reuse.wording import outcome_text as outcome_text
 from tui.output import grid, plain
 
+#: With more classes than this, those that no similar case has are not listed.
+_ALWAYS_LISTED = 4
+
 
 def prediction_view(prediction: Prediction, attribute: Attribute) -> Group:
     """The first two parts are the headline."""
@@ -28,6 +31,7 @@ def prediction_view(prediction: Prediction, attribute: Attribute) -> Group:
         rows = [
             (outcome_text(attribute, c), percent(p), *ranges.get(c, []), percent(base[c]))
             for c, p in ranked
+            if p or len(base) <= _ALWAYS_LISTED
         ]
         headings = ("Outcome", "Patients like this", *["95% interval"] * bool(ranges), "Base rate")
         parts.append(grid(headings, rows))

@@ -86,7 +86,7 @@ class Store:
                     f"There is no case base at {self.path}. Make one with: cbr import"
                 )
             self.db = sqlite3.connect(
-                self.path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
                 self.db.executescript(_SETTINGS)

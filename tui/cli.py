@@ -1,5 +1,7 @@
 """The `cbr` command. Each module of `tui.commands` adds its own commands."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -50,6 +52,10 @@ def _announce_compiling() -> None:
 
 
 def main() -> None:
+    # Importing Numba makes half a million lasting objects. Looking for garbage among them, as they
+    # come and again at exit, took a quarter of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     compile_listeners[:] = [_announce_compiling]
     try:
         app(prog_name="cbr")

@@ -1,6 +1,6 @@
 """Top-10 retrieval through `cbr.Retriever`, beside FAISS, scikit-learn and cbrkit.
 
-cbrkit's current releases need Python 3.12 or later; `--no-cbrkit` leaves it out.
+cbrkit's current releases need Python 3.13 or later; `--no-cbrkit` leaves it out.
 The peers get the one-hot table and its queries ready made; ours starts from the raw DataFrame.
 """
 

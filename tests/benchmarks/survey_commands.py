@@ -124,18 +124,20 @@ def scaling(folder):
 
 
 def start_up(folder):
-    """The best of five processes, on 100,000 learned cases; then first runs, which compile."""
+    """The median of nine processes, in turns, on 100,000 learned cases; then first runs, which compile."""
     place = write_registry(folder / "base", LARGE)
     (place / "baseline.py").write_text(BASELINE)
     for line in (f"import b.cbr t.csv {OPTIONS}", "learn b.cbr"):
         process(line, place)
-    for title, line in [
+    timed = [
         ("`cbr --help`", "--help"),
         ("Baseline: import pandas, call one cached Numba function", "python baseline.py"),
         ("`cbr query`, a stored case", "query b.cbr --case 7"),
         ("`cbr query`, two values", "query b.cbr lab1=60 sign1=v2"),
-    ]:
-        row(title, min(process(line, place) for _ in range(5)))
+    ]
+    rounds = [[process(line, place) for _, line in timed] for _ in range(9)]
+    for (title, _), runs in zip(timed, zip(*rounds, strict=True), strict=True):
+        row(title, sorted(runs)[4])
     for number, line in enumerate(["query b.cbr --case 7", "demo"]):
         empty = str(folder / f"cache{number}")
         row(f"`cbr {line.split()[0]}`, first run", process(line, place, NUMBA_CACHE_DIR=empty))

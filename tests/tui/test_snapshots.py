@@ -30,6 +30,8 @@ TOUR = [
 def check(name, screen):
     # A trace's dots depend on the last digits of a filter, which differ between processors.
     screen = re.sub(r"(?m)^.*[\u2800-\u28ff].*$", "(trace)", screen)
+    # So do the figures of a fitted tissue model, which test_specialists.py and tests/cbr check.
+    screen = re.sub(r"(?m)^(▀[▀+]*).*$", r"\1", screen) if "wound" in name else screen
     path = SNAPSHOTS / f"{name}.txt"
     if os.environ.get("UPDATE_SNAPSHOTS"):
         path.write_text(screen, encoding="utf-8")

@@ -53,14 +53,14 @@ class AbrPane(Pane):
     def take_focus(self) -> None:
         self.traces.focus()
 
-    def reload(self, chosen: str | None = None) -> None:
+    def reload(self) -> None:
         def offer(listed: Any) -> None:
             self._stored = {
                 f"Case {s.case_id}, {s.attribute}": (s.case_id, s.attribute) for s in listed
             }
             titles = [f"{key}: {s.conditions}" for key, s in zip(self._stored, listed, strict=True)]
             stored = list(zip(titles, self._stored, strict=True))
-            self.chooser.offer([(key, key) for key in self._opened] + stored, chosen)
+            self.chooser.offer([(key, key) for key in self._opened] + stored)
             self._analyse()
 
         self.background("series", lambda _: cbr.Recordings(self.reasoner).listing(), offer)
@@ -107,7 +107,8 @@ class AbrPane(Pane):
                 self._opened = {
                     f"{path.name}, series {n} (not stored)": a for n, a in enumerate(found, 1)
                 }
-                self.reload(next(iter(self._opened), None))
+                self.chooser.wanted = next(iter(self._opened), None)
+                self.reload()
 
             self.background(
                 "open", lambda shown: cbr.analyse_abr(path, progress=shown), show, doing="Analysing"

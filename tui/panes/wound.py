@@ -66,10 +66,10 @@ class WoundPane(Pane):
     def take_focus(self) -> None:
         self.photo.focus()
 
-    def reload(self, chosen: str | None = None) -> None:
+    def reload(self) -> None:
         def offer(photos: Any) -> None:
             listed = [(f"{self._file[0].name} (not stored)", "")] if self._file else []
-            self.chooser.offer(listed + [(d.title, d.name) for d in photos], chosen)
+            self.chooser.offer(listed + [(d.title, d.name) for d in photos])
             self._assess()
 
         self.background("photos", lambda _: self.wounds.photos(), offer)
@@ -77,7 +77,7 @@ class WoundPane(Pane):
     @on(Select.Changed)
     def _assess(self) -> None:
         (source, details), self._first_point = self._source, None
-        width = max(self.size.width // 2 - 3, 20)
+        width = max(self.screen.size.width // 2 - 3, 20)
 
         def assess(progress: Progress) -> tuple[Assessment, RenderableType]:
             found = self.wounds.assess(source, progress=progress, **details)
@@ -132,7 +132,8 @@ class WoundPane(Pane):
     def action_open(self) -> None:
         def show(path: Path) -> None:
             self._file = path, {}
-            self.reload("")
+            self.chooser.wanted = ""
+            self.reload()
 
         self.app.push_screen(PickFile("A photo of a wound", show))
 
@@ -143,7 +144,8 @@ class WoundPane(Pane):
 
         def stored(result: Any) -> None:
             self._file = None if isinstance(source, Path) else self._file
-            self.reload(result.name)
+            self.chooser.wanted = result.name
+            self.reload()
 
         self.commit(lambda: change(source, **held | details), message, undo, stored)
 

@@ -61,8 +61,9 @@ class EstimatorMethod(Method):
         has_scores = hasattr(self.estimator, "decision_function")
         if self.classes and has_scores and not hasattr(self.estimator, "predict_proba"):
             scores, labels = self._unseen_scores(inputs, labels, table.groups)
-            self._score_scale = scores.std() or 1.0
-            calibration = LogisticRegression(C=10, max_iter=300)
+            # Stretched, so that the penalty on the slope is a tenth of the usual one.
+            self._score_scale = (scores.std() or 1.0) / np.sqrt(10)
+            calibration = LogisticRegression(max_iter=300)
             self._calibration = _fit_quietly(calibration, scores / self._score_scale, labels)
 
     def _fitted(self, inputs: Any, labels: NDArray[Any]) -> Any:

@@ -86,9 +86,10 @@ class Logit(EstimatorMethod):
 
     def build(self, cases: int) -> Any:
         weights = weighting(self.class_weights)
-        if cases > LARGE_BASE:
+        # scikit-learn is renaming its penalty, so it is used at its default alone.
+        if cases > LARGE_BASE or self.penalty != 1:
             return WhitenedLogit(self.penalty, weights)
-        return LogisticRegression(C=1 / self.penalty, class_weight=weights, max_iter=500)
+        return LogisticRegression(class_weight=weights, max_iter=500)
 
 
 class _RidgeProbit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -124,7 +124,7 @@ def scaling(folder):
 
 
 def start_up(folder):
-    """The median of nine processes, in turns, on 100,000 learned cases; then first runs, which compile."""
+    """The median of nine processes in turns, on 100,000 learned cases; then first runs."""
     place = write_registry(folder / "base", LARGE)
     (place / "baseline.py").write_text(BASELINE)
     for line in (f"import b.cbr t.csv {OPTIONS}", "learn b.cbr"):

@@ -149,3 +149,15 @@ async def test_practice_hides_the_outcome_until_the_call(at_the_ui):
         await user.press("enter")
         await user.sees("it was")
         assert f"You: {int('✓ Right' in user.screen)} of 1" in user.screen
+
+
+async def test_the_palette_runs_a_screens_command(at_the_ui):
+    async with at_the_ui(WIDE) as user:
+        await user.type("age 70")
+        await user.press("ctrl+p")
+        await user.sees("Go to Wound")
+        await user.type("Retain")
+        await user.sees("Keep this patient as a case")
+        await user.pilot.pause(0.5)
+        await user.press("enter")
+        await user.sees("not known yet")

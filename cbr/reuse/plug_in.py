@@ -63,12 +63,6 @@ def predict_with(
     return predictions
 
 
-def fitted_method(question: Question, reuse: Any, query: int = 0) -> Method:
-    """The fit on the base that `predict_with` answers one of the queries with."""
-    cases = next(cases for asking, cases in _base(question) if query in asking)
-    return _kept(question, reuse, cases)
-
-
 def _base(question: Question) -> list[tuple[NDArray[Any], NDArray[Any]]]:
     """Sets of queries, each with the cases that it may learn from."""
     groups = question.index.table.groups

@@ -104,8 +104,3 @@ class Frame:
                 f"x from {left:.0f} to {right:.0f}, y from {top:.0f} to {bottom:.0f}."
             )
         return int(row), int(column)
-
-    def cell_box(self, row: int, column: int) -> Box:
-        corners = self.to_photo(np.array([[column, row], [column + 1, row + 1]]) * CELL)
-        left, top, right, bottom = corners.ravel().tolist()
-        return left, top, right, bottom

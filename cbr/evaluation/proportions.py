@@ -4,7 +4,10 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
+import numpy as np
+
 from casebases.errors import CaseBaseError
+from cbr.reuse.wilson import wilson
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,5 @@ def proportion(
     variance = share * (1 - share)
     if variance and least_error**2 > variance / total:
         total = variance / least_error**2
-    centre = (share + z * z / (2 * total)) / (1 + z * z / total)
-    reach = z * math.sqrt(variance / total + (z / (2 * total)) ** 2) / (1 + z * z / total)
-    low, high = max(float(centre - reach), 0.0), min(float(centre + reach), 1.0)
-    return Measured(share, math.sqrt(variance / total), min(low, share), max(high, share))
+    low, high = wilson(np.array([share]), total, z)[:, 0].tolist()
+    return Measured(share, math.sqrt(variance / total), low, high)

@@ -14,7 +14,7 @@ from cbr.reuse.estimating import Asked, Estimator, Ints
 from cbr.reuse.learned import Member
 from cbr.reuse.prediction import Step, Suggestion
 from cbr.reuse.terms import Bins
-from cbr.reuse.vote import Z
+from cbr.reuse.wilson import Z
 
 #: So many of the similar cases, drawn by weight, stand for them all when they are described.
 _SAMPLE = 512

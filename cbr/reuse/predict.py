@@ -13,7 +13,8 @@ from cbr.reuse.account import Account
 from cbr.reuse.prediction import Deferred, Prediction, Step, Suggestion, focus_of
 from cbr.reuse.predictor import Predictor
 from cbr.reuse.question import Question
-from cbr.reuse.vote import base_rates, tally, vote, wilson
+from cbr.reuse.vote import base_rates, tally, vote
+from cbr.reuse.wilson import wilson
 
 #: A prediction was not calibrated for a filter that takes more of the similar cases than this.
 _SLIGHT = 0.05

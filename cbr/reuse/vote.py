@@ -8,9 +8,9 @@ from cbr.retrieve.ties import Neighbourhood
 from cbr.reuse.abstain import reasons_to_abstain
 from cbr.reuse.prediction import Prediction, focus_of
 from cbr.reuse.question import Question
+from cbr.reuse.wilson import wilson
 
 #: 95% of a normal distribution is within this many standard deviations.
-Z = 1.959964
 
 
 def base_rates(question: Question) -> list[dict[str, float] | float | None]:
@@ -47,13 +47,6 @@ def tally(outcomes: Outcomes, voters: Neighbourhood, weighted: bool = True) -> F
         return np.array([np.average(values, weights=weights)])
     counts = np.bincount(values.astype(np.int64), weights, len(outcomes.classes))
     return np.asarray(counts / counts.sum())
-
-
-def wilson(shares: Floats, cases: float) -> Floats:
-    """[2, share]: the 95% interval of shares seen among so many cases."""
-    reach = Z * np.sqrt(shares * (1 - shares) / cases + (Z / cases) ** 2 / 4)
-    bounds = (shares + Z**2 / (2 * cases) + np.array([-reach, reach])) / (1 + Z**2 / cases)
-    return np.array([np.clip(bounds[0], 0, shares), np.clip(bounds[1], shares, 1)])
 
 
 def vote(question: Question, weighted: bool = True) -> list[Prediction]:
